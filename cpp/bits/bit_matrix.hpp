@@ -1,0 +1,82 @@
+// Sets as runs of words, and a matrix with one such set in each row.
+#pragma once
+
+#include "bits/simd.hpp"
+
+namespace lexiclique {
+
+constexpr size_t words_for(size_t bits) { return ceil_div(bits, kWordBits); }
+constexpr Word bit_of(size_t index) { return Word{1} << (index % kWordBits); }
+
+inline bool has(const Word* set, size_t index) {
+  return set[index / kWordBits] >> (index % kWordBits) & 1;
+}
+inline void insert(Word* set, size_t index) { set[index / kWordBits] |= bit_of(index); }
+inline void erase(Word* set, size_t index) { set[index / kWordBits] &= ~bit_of(index); }
+
+// Inserts 0 … count − 1 into an empty set.
+inline void insert_first(Word* set, size_t count) {
+  std::fill_n(set, count / kWordBits, ~Word{0});
+  if (count % kWordBits) set[count / kWordBits] = bit_of(count) - 1;
+}
+
+inline size_t count_members(const Word* set, size_t words) {
+  size_t count = 0;
+  for (size_t w = 0; w < words; ++w) count += std::popcount(set[w]);
+  return count;
+}
+
+inline bool meet(const Word* a, const Word* b, size_t words) {
+  Word common = 0;
+  for (size_t w = 0; w < words; ++w) common |= a[w] & b[w];
+  return common != 0;
+}
+
+template <class Visit>
+inline void for_each_member(const Word* set, size_t words, Visit visit) {
+  for (size_t w = 0; w < words; ++w)
+    for (Word left = set[w]; left; left &= left - 1)
+      visit(static_cast<Index>(w * kWordBits + std::countr_zero(left)));
+}
+
+// The member that has `rank` members below it.
+inline Index nth_member(const Word* set, size_t rank) {
+  size_t w = 0;
+  for (size_t here; rank >= (here = std::popcount(set[w])); ++w) rank -= here;
+  return static_cast<Index>(w * kWordBits + nth_bit(set[w], rank));
+}
+
+class BitMatrix {
+ public:
+  BitMatrix() = default;
+  // All zeros. Rows are padded, with zeros, to 1, 2, 4, 8 or a multiple of 8 words.
+  BitMatrix(size_t rows, size_t columns)
+      : rows_(rows), columns_(columns), words_(padded(words_for(columns))), bits_(rows * words_) {
+    std::fill(bits_.begin(), bits_.end(), 0);
+  }
+
+  size_t rows() const { return rows_; }
+  size_t columns() const { return columns_; }
+  size_t words() const { return words_; }
+  Word* operator[](size_t row) { return bits_.data() + row * words_; }
+  const Word* operator[](size_t row) const { return bits_.data() + row * words_; }
+  bool operator==(const BitMatrix&) const = default;
+
+  BitMatrix transposed() const;
+  // For a symmetric matrix: the rows and columns that `order` names, in that order.
+  BitMatrix induced(Indices order) const;
+  // Makes a square matrix symmetric, given its lower triangle and zeros above it.
+  void mirror_lower_triangle();
+  // Flips every bit of a square matrix, and clears the diagonal.
+  void complement_off_diagonal();
+
+ private:
+  static size_t padded(size_t words) {
+    return words <= 8 ? std::bit_ceil(words) : ceil_div(words, 8) * 8;
+  }
+
+  size_t rows_ = 0, columns_ = 0, words_ = 0;
+  Buffer<Word> bits_;
+};
+
+}  // namespace lexiclique

@@ -1,0 +1,137 @@
+#include "clique/heuristics.hpp"
+
+#include "bits/tally.hpp"
+#include "clique/bound.hpp"
+
+namespace lexiclique {
+namespace {
+
+// Adds a vertex that conflicts with no member, or else swaps in one that conflicts with one, or else
+// forces in any. A vertex that leaves may not return for a few moves.
+template <size_t W>
+class Tabu {
+ public:
+  Tabu(const Subproblem& problem, Random random)
+      : problem_(problem), conflicts_(problem.graph->conflicts), random_(random),
+        members_(conflicts_.words()), allowed_(problem.candidate_set<W>()), moves_(members_),
+        additions_(members_), counts_(conflicts_.words(), conflicts_.rows()) {
+    releases_.fill(kNobody);
+  }
+
+  void run(size_t steps, Incumbent& best, const Slice& slice) {
+    for (step_ = 0; step_ < steps && (step_ % 256 != 255 || !slice.over()); ++step_) {
+      release(step_);
+      counts_.keep_below_two(moves_ = allowed_);
+      (additions_ = moves_).drop(counts_.odd());
+      if (additions_.any()) {
+        put_in(pick(additions_));
+        continue;
+      }
+      if (problem_.clique.size() + size_ > best.size()) offer(best);
+      const bool shake = !moves_.any() || random_.below(kMovesPerShake) == 0;
+      if (shake && !allowed_.any()) continue;
+      const Index v = pick(shake ? allowed_ : moves_);
+      moves_.assign_common(members_, conflicts_[v]);
+      moves_.for_each([&](Index rival) { take_out(rival); });
+      put_in(v);
+    }
+    offer(best);
+  }
+
+ private:
+  static constexpr Index kNobody = ~Index{0};
+  static constexpr size_t kMovesPerShake = 128;
+
+  Index pick(const Bitset<W>& set) { return nth_member(set, random_.below(set.count())); }
+
+  Index& release(size_t step) {
+    Index& v = releases_[step % releases_.size()];
+    if (v != kNobody) allowed_.insert(v);
+    return v = kNobody;
+  }
+
+  void put_in(Index v) {
+    members_.insert(v);
+    allowed_.erase(v);
+    counts_.increment(conflicts_[v]);
+    ++size_;
+  }
+
+  void take_out(Index v) {
+    members_.erase(v);
+    release(step_ + 4 + random_.below(10)) = v;
+    counts_.decrement(conflicts_[v]);
+    --size_;
+  }
+
+  void offer(Incumbent& best) {
+    clique_ = problem_.clique;
+    members_.for_each([&](Index v) { clique_.push_back(problem_.graph->labels[v]); });
+    best.offer(clique_);
+  }
+
+  const Subproblem& problem_;
+  const BitMatrix& conflicts_;
+  Random random_;
+  Bitset<W> members_, allowed_, moves_, additions_;
+  Tally<W> counts_;                 // of the members that each vertex conflicts with
+  std::array<Index, 16> releases_;  // by step, who is allowed again
+  std::vector<Index> clique_;
+  size_t size_ = 0, step_ = 0;
+};
+
+}  // namespace
+
+void greedy_clique(const Subproblem& problem, Incumbent& best) {
+  std::vector<Index> clique = problem.clique;
+  problem.candidate_set<0>().take_greedily([&](Index v) {
+    clique.push_back(problem.graph->labels[v]);
+    return [row = problem.graph->conflicts[v]](size_t w) { return ~row[w]; };
+  });
+  best.offer(clique);
+}
+
+void tabu_search(const Subproblem& problem, size_t steps, Random random, Incumbent& best,
+                 const Slice& slice) {
+  with_width(problem.candidates.size(),
+             [&]<size_t W>() { Tabu<W>(problem, random).run(steps, best, slice); });
+}
+
+Colouring::Colouring(const Subproblem& problem) : graph_(problem.graph) {
+  for (Bitset<0> uncoloured = problem.candidate_set<0>(); uncoloured.any();) {
+    std::vector<Index>& members = classes_.emplace_back();
+    take_colour_class(graph_->conflicts, uncoloured, [&](Index v) { members.push_back(v); });
+  }
+}
+
+void Colouring::improve(Random& random, const Slice& slice) {
+  if (slice.over()) return;
+  switch (random.below(4)) {
+    case 0: random.shuffle(classes_); break;
+    case 1: std::ranges::stable_sort(classes_, std::greater(), &std::vector<Index>::size); break;
+    default: std::ranges::reverse(classes_);
+  }
+  std::vector<Index> order;
+  for (const std::vector<Index>& members : classes_) order.insert(order.end(), members.begin(), members.end());
+  const BitMatrix conflicts = graph_->conflicts.induced(order);
+  with_width(conflicts.words(), [&]<size_t W>() {
+    Bitset<W> uncoloured(conflicts.words());
+    insert_first(uncoloured.data(), order.size());
+    size_t colours = 0;
+    for (; uncoloured.any(); ++colours) {
+      classes_[colours].clear();
+      take_colour_class(conflicts, uncoloured, [&](Index v) { classes_[colours].push_back(order[v]); });
+    }
+    classes_.resize(colours);
+  });
+}
+
+std::vector<Index> Colouring::order() const {
+  auto classes = classes_;
+  std::ranges::stable_sort(classes, std::greater(), &std::vector<Index>::size);
+  std::vector<Index> order;
+  for (const std::vector<Index>& members : classes) order.insert(order.end(), members.begin(), members.end());
+  return order;
+}
+
+}  // namespace lexiclique

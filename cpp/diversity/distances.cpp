@@ -1,0 +1,161 @@
+#include "diversity/distances.hpp"
+
+#include "diversity/bit_vectors.hpp"
+#include "runtime/random.hpp"
+
+namespace lexiclique {
+namespace {
+
+using Code = std::uint16_t;
+
+// Numbers the different keys of one case 0, 1, 2 …
+class Encoder {
+ public:
+  explicit Encoder(size_t rows) : keys_(rows), seen_(rows), table_(std::bit_ceil(4 * rows)) {}
+
+  // Returns how many bits the codes need.
+  size_t encode(const Matrix& matrix, size_t on_case, Indices rows, Code* codes) {
+    constexpr Code kEmpty = 0xffff;
+    matrix.read_keys(on_case, rows, keys_.data());
+    std::ranges::fill(table_, kEmpty);
+    const size_t wrap = table_.size() - 1;
+    Code count = 0;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      size_t slot = scramble(keys_[i]) & wrap;
+      while (table_[slot] != kEmpty && seen_[table_[slot]] != keys_[i]) slot = (slot + 1) & wrap;
+      if (table_[slot] == kEmpty) seen_[table_[slot] = count++] = keys_[i];
+      codes[i] = table_[slot];
+    }
+    return std::bit_width(count - 1u);
+  }
+
+ private:
+  Buffer<std::int64_t> keys_, seen_;
+  Buffer<Code> table_;
+};
+
+BitVectors encode(const Matrix& matrix, Indices rows, Runtime& runtime) {
+  if (const Elite elite = find_elite(matrix, rows, runtime); elite.complete)
+    return {elite.by_row, rows};
+
+  const size_t size = rows.size();
+  Buffer<Code> codes(matrix.cases * size);
+  std::vector<size_t> widths(matrix.cases);
+  runtime.share(matrix.cases, 4.0 * size, [&] {
+    return [&, encoder = Encoder(size)](size_t c) mutable {
+      widths[c] = encoder.encode(matrix, c, rows, &codes[c * size]);
+    };
+  });
+
+  // Cases of like width share a block.
+  std::vector<Index> order = all_indices(matrix.cases);
+  std::ranges::sort(order, std::greater(), [&](Index c) { return widths[c]; });
+  BitVectors vectors(size);
+  std::vector<size_t> first_planes;
+  for (size_t i = 0; i < order.size(); i += kWordBits)
+    first_planes.push_back(vectors.add_block(widths[order[i]]));
+  vectors.allocate();
+  runtime.for_each(first_planes.size(), 100.0 * size, [&](size_t block) {
+    for (size_t bit = 0; bit < std::min(kWordBits, order.size() - block * kWordBits); ++bit) {
+      const Index c = order[block * kWordBits + bit];
+      const Code* column = &codes[c * size];
+      for (size_t p = 0; p < widths[c]; ++p) {
+        Word* plane = vectors.plane(first_planes[block] + p);
+        for (size_t i = 0; i < rows.size(); ++i) plane[i] |= Word(column[i] >> p & 1) << bit;
+      }
+    }
+  });
+  return vectors;
+}
+
+// An individual is alike, on one case, to those whose ranks lie in [lowest, lowest + width].
+struct Window {
+  Code lowest, width;
+};
+
+void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolerance, Code* ranks,
+               Window* windows, size_t window_step) {
+  const size_t size = rows.size();
+  Buffer<std::int64_t> keys(size);
+  Buffer<double> costs(size);
+  matrix.read_keys(on_case, rows, keys.data());
+  matrix.read_costs(on_case, rows, costs.data());
+  std::vector<std::pair<std::int64_t, Index>> sorted(size);
+  for (Index i = 0; i < size; ++i) sorted[i] = {keys[i], i};
+  std::ranges::sort(sorted, {}, &std::pair<std::int64_t, Index>::first);
+  const auto alike = [&](size_t better, size_t worse) {
+    return sorted[better].first == sorted[worse].first ||
+           (tolerance > 0 && costs[sorted[worse].second] <= costs[sorted[better].second] + tolerance);
+  };
+  for (size_t rank = 0, lowest = 0, highest = 0; rank < size; ++rank) {
+    while (!alike(lowest, rank)) ++lowest;
+    highest = std::max(highest, rank);
+    while (highest + 1 < size && alike(rank, highest + 1)) ++highest;
+    ranks[sorted[rank].second] = rank;
+    windows[sorted[rank].second * window_step] = {Code(lowest), Code(highest - lowest)};
+  }
+}
+
+}  // namespace
+
+Distances::Distances(const Matrix& matrix, Indices rows, Slack tolerance, Runtime& runtime)
+    : size_(rows.size()), triangle_(size_ * (size_ - 1) / 2) {
+  if (all_zero(tolerance)) {
+    compare_exactly(matrix, rows, runtime);
+  } else {
+    compare_within(matrix, rows, tolerance, runtime);
+  }
+}
+
+void Distances::compare_exactly(const Matrix& matrix, Indices rows, Runtime& runtime) {
+  const BitVectors vectors = encode(matrix, rows, runtime);
+  runtime.for_each(size_, 10 + 0.03 * size_ * vectors.planes(),
+                   [&](size_t i) { vectors.distances_from(i, i, line(i)); });
+}
+
+void Distances::compare_within(const Matrix& matrix, Indices rows, Slack tolerance, Runtime& runtime) {
+  // Ranks are kept in tiles of individuals, so that a tile's counts stay in registers.
+  constexpr size_t kTile = 16 * kLanes;
+  const size_t cases = matrix.cases, tiles = ceil_div(size_, kTile);
+  Buffer<Code> ranks(tiles * cases * kTile, 0);
+  Buffer<Window> windows(size_ * cases);
+  runtime.for_each(cases, 50.0 * size_, [&](size_t c) {
+    Buffer<Code> own(size_);
+    rank_case(matrix, c, rows, tolerance[c], own.data(), &windows[c], cases);
+    for (size_t i = 0; i < size_; ++i) ranks[(i / kTile * cases + c) * kTile + i % kTile] = own[i];
+  });
+  constexpr size_t kBand = 16;  // individuals that meet a tile while it is in the cache
+  runtime.for_each(ceil_div(size_, kBand), 0.01 * kBand * size_ * cases, [&](size_t band) {
+    const size_t end = std::min(size_, (band + 1) * kBand);
+    for (size_t begin = 0; begin < end; begin += kTile) {
+      for (size_t i = std::max(band * kBand, begin + 1); i < end; ++i) {
+        using Codes = Code __attribute__((vector_size(sizeof(Lanes))));
+        Codes counts[4] = {};
+        const auto* tile = reinterpret_cast<const Codes*>(&ranks[begin * cases]);
+        for (const Window window : std::span(&windows[i * cases], cases))
+          for (Codes& count : counts) count -= Codes(*tile++ - window.lowest > window.width);
+        std::memcpy(line(i) + begin, counts, std::min(kTile, i - begin) * sizeof(Code));
+      }
+    }
+  });
+}
+
+void Distances::fill_square(std::int32_t* cells) const {
+  constexpr size_t kBand = 16;  // one cache line of the mirrored half
+  for (size_t top = 0; top < size_; top += kBand) {
+    const size_t bottom = std::min(size_, top + kBand);
+    for (size_t i = top; i < bottom; ++i) *std::copy_n(before(i), i, cells + i * size_) = 0;
+    for (size_t j = 0; j < bottom; ++j)
+      for (size_t i = std::max(top, j + 1); i < bottom; ++i) cells[j * size_ + i] = before(i)[j];
+  }
+}
+
+BitMatrix Distances::at_least(size_t cutoff) const {
+  BitMatrix apart(size_, size_);
+  for (size_t i = 1; i < size_; ++i)
+    pack_bits(i, apart[i], [line = before(i), least = Code(cutoff)](size_t j) { return line[j] >= least; });
+  apart.mirror_lower_triangle();
+  return apart;
+}
+
+}  // namespace lexiclique

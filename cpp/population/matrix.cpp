@@ -1,0 +1,117 @@
+#include "population/matrix.hpp"
+
+namespace lexiclique {
+
+double Matrix::nanoseconds_per_value() const {
+  return 0.015 * visit([](auto typed) { return sizeof *typed.values; });
+}
+
+void Matrix::read_keys(size_t on_case, Indices of_rows, std::int64_t* keys) const {
+  visit([&](auto typed) {
+    for (size_t i = 0; i < of_rows.size(); ++i) keys[i] = typed.key(typed.at(of_rows[i], on_case));
+  });
+}
+
+void Matrix::read_costs(size_t on_case, Indices of_rows, double* costs) const {
+  visit([&](auto typed) {
+    for (size_t i = 0; i < of_rows.size(); ++i) costs[i] = typed.cost(typed.at(of_rows[i], on_case));
+  });
+}
+
+namespace {
+
+template <class Typed, class T>
+void read_line(Typed typed, const T* line, size_t step, size_t count, double* costs) {
+  if (step == 1) {
+    for (size_t i = 0; i < count; ++i) costs[i] = typed.cost(line[i]);
+  } else {
+    for (size_t i = 0; i < count; ++i) costs[i] = typed.cost(line[i * step]);
+  }
+}
+
+// Whether holds(key of a, key of b) on every case. Blocks vectorise, yet leave early.
+template <class Typed, class Holds>
+bool on_every_case(Typed typed, size_t a, size_t b, size_t cases, Holds holds) {
+  const auto *first = typed.row(a), *second = typed.row(b);
+  if (typed.case_step != 1) {
+    for (size_t c = 0; c < cases; ++c)
+      if (!holds(typed.key(typed.at(a, c)), typed.key(typed.at(b, c)))) return false;
+    return true;
+  }
+  constexpr size_t kBlock = 256 / sizeof *first;
+  for (size_t begin = 0; begin < cases; begin += kBlock) {
+    typename Typed::Key failed = 0;
+    for (size_t c = begin; c < std::min(cases, begin + kBlock); ++c)
+      failed |= !holds(typed.key(first[c]), typed.key(second[c]));
+    if (failed) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void Matrix::read_costs(size_t on_case, double* costs) const {
+  visit([&](auto typed) { read_line(typed, typed.column(on_case), typed.row_step, rows, costs); });
+}
+
+void Matrix::read_row_costs(size_t row, double* costs) const {
+  visit([&](auto typed) { read_line(typed, typed.row(row), typed.case_step, cases, costs); });
+}
+
+Exact Matrix::exact(size_t row, size_t on_case) const {
+  return visit([&]<class T>(TypedMatrix<T> typed) {
+    const T value = typed.at(row, on_case);
+    Exact exact{typed.cost(value), 0};
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+      // Both parts are exact as doubles, and so are these differences.
+      const double high = typed.cost(value & ~T{0xffffffff}), low = typed.cost(value & 0xffffffff);
+      exact.remainder = (high - exact.cost) + low;
+    }
+    return exact;
+  });
+}
+
+void Matrix::add_costs(size_t on_case, double factor, double* sums) const {
+  visit([sums, on_case, factor, count = rows](auto typed) {
+    const auto* column = typed.column(on_case);
+    const double signed_factor = typed.sign * factor;
+#pragma omp simd
+    for (size_t row = 0; row < count; ++row) sums[row] += signed_factor * column[row];
+  });
+}
+
+void Matrix::add_costs(size_t on_case, double factor, Indices of_rows, double* sums) const {
+  visit([&](auto typed) {
+    const double signed_factor = typed.sign * factor;
+    for (Index row : of_rows) sums[row] += signed_factor * typed.at(row, on_case);
+  });
+}
+
+bool Matrix::same_vector(size_t a, size_t b) const {
+  return visit([&](auto typed) { return on_every_case(typed, a, b, cases, std::equal_to()); });
+}
+
+bool Matrix::dominates(size_t a, size_t b) const {
+  return visit([&](auto typed) { return on_every_case(typed, a, b, cases, std::less_equal()); });
+}
+
+Matrix Matrix::arranged_by_case(Runtime& runtime) const {
+  if (by_case) return *this;
+  return visit([&]<class T>(TypedMatrix<T> typed) {
+    const auto copy = std::make_shared<Buffer<T>>(rows * cases);
+    constexpr size_t kTile = 64;
+    runtime.for_each(ceil_div(cases, kTile), 0.4 * kTile * rows, [&](size_t strip) {
+      const size_t height = rows, left = strip * kTile, right = std::min(cases, left + kTile);
+      for (size_t top = 0; top < height; top += kTile) {
+        const size_t bottom = std::min(height, top + kTile);
+        for (size_t c = left; c < right; ++c) {
+          T* column = copy->data() + c * height;
+          for (size_t row = top; row < bottom; ++row) column[row] = typed.row(row)[c];
+        }
+      }
+    });
+    return Matrix{copy->data(), type, rows, cases, true, maximize, copy};
+  });
+}
+
+}  // namespace lexiclique

@@ -1,0 +1,41 @@
+// Sums of errors, compared exactly. Doubles settle nearly every comparison; where two sums lie
+// within their rounding errors of each other, a wide fixed-point accumulator decides.
+#pragma once
+
+#include <array>
+#include <compare>
+
+#include "population/duplicates.hpp"
+
+namespace lexiclique {
+
+// Rounded sums are taken of costs times this, so that they cannot overflow.
+constexpr double kSumScale = 0x1p-32;
+
+// The sum of one row over some cases, with no rounding (Kulisch's long accumulator).
+class ExactSum {
+ public:
+  ExactSum(const Matrix& matrix, Index row, Indices cases);  // of finite values only
+  auto operator<=>(const ExactSum&) const = default;
+
+ private:
+  void add(double value);
+  static constexpr size_t kDigits = 68;     // of 32 bits each: the whole range of a double
+  std::array<std::int64_t, kDigits> digits_{};  // most significant first
+};
+
+struct RowSums {
+  std::vector<double> total;    // over all cases, rounded and scaled
+  std::vector<double> largest;  // the greatest finite magnitude
+  std::vector<double> fraction;  // 0 if every finite value is a whole number
+
+  RowSums(const Matrix& matrix, Runtime& runtime);
+
+  // How far a rounded, scaled sum of `terms` of the row's values can be from the true one.
+  double error(Index row, size_t terms) const;
+};
+
+// For each row, the rank of its total error: equal totals share one, and NaN comes last.
+std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime);
+
+}  // namespace lexiclique

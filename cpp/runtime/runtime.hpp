@@ -1,0 +1,112 @@
+// What a call may spend: its threads and its time. One flag serves Ctrl-C, limits and cancellation.
+//
+// Threads are started for each loop, and only when the work repays it. A standing pool would hang
+// in a process that Celery or multiprocessing forked.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <mutex>
+#include <thread>
+
+#include "runtime/buffer.hpp"
+
+namespace lexiclique {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+inline double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// Thrown by work that has no partial result to give.
+struct Stopped : std::exception {};
+
+class Runtime {
+ public:
+  // `poll` is called every few hundredths of a second on the calling thread; true means stop.
+  explicit Runtime(size_t threads = 1, std::function<bool()> poll = {})
+      : threads_(threads), poll_(std::move(poll)) {}
+
+  size_t threads() const { return threads_; }
+  void limit_time(double seconds) { deadline_ = seconds_now() + seconds; }
+  bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
+
+  bool should_stop() {
+    const double now = seconds_now();
+    if (poll_ && std::this_thread::get_id() == caller_ && now >= next_poll_ && !cancelled()) {
+      if (poll_()) cancelled_ = true;
+      next_poll_ = now + kPollInterval;
+    }
+    return now >= deadline_ || cancelled();
+  }
+
+  void throw_if_stopped() {
+    if (should_stop()) throw Stopped();
+  }
+
+  // Calls work(thread) on `count` threads, this one among them, and passes on the first exception.
+  template <class Work>
+  void on_threads(size_t count, Work work) {
+    if (count <= 1) return work(size_t{0});
+    std::exception_ptr failure;
+    std::once_flag failed;
+    const auto guarded = [&](size_t thread) {
+      try {
+        work(thread);
+      } catch (...) {
+        std::call_once(failed, [&] { failure = std::current_exception(); });
+        cancelled_ = true;
+      }
+    };
+    std::vector<std::thread> helpers;
+    helpers.reserve(count);
+    try {
+      for (size_t thread = 1; thread < count; ++thread) helpers.emplace_back(guarded, thread);
+    } catch (const std::system_error&) {
+      // Work is claimed, never assigned, so the threads that did start will do all of it.
+    }
+    guarded(0);
+    for (std::thread& helper : helpers) helper.join();
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  // Visits the items 0 … count − 1, each costing about `nanoseconds`. Every thread calls
+  // make_visitor() once, so that a visitor can own scratch space.
+  template <class MakeVisitor>
+  void share(size_t count, double nanoseconds, MakeVisitor make_visitor) {
+    const size_t chunk = std::max<size_t>(1, kChunkNanoseconds / nanoseconds);
+    const auto worthwhile = static_cast<size_t>(count * nanoseconds / kThreadNanoseconds);
+    std::atomic<size_t> next = 0;
+    on_threads(std::min({threads_, worthwhile, count}), [&](size_t) {
+      auto visit = make_visitor();
+      for (size_t begin; (begin = next.fetch_add(chunk)) < count;) {
+        if (begin > 0) throw_if_stopped();
+        for (size_t item = begin; item < std::min(count, begin + chunk); ++item) visit(item);
+      }
+    });
+  }
+
+  template <class Visit>
+  void for_each(size_t count, double nanoseconds, Visit visit) {
+    share(count, nanoseconds, [&] { return visit; });
+  }
+
+ private:
+  static constexpr double kPollInterval = 0.02;
+  static constexpr double kChunkNanoseconds = 10e3;
+  static constexpr double kThreadNanoseconds = 120e3;  // the work that repays starting a thread
+
+  size_t threads_;
+  std::function<bool()> poll_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  double next_poll_ = seconds_now() + kPollInterval;
+  double deadline_ = kInfinity;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace lexiclique

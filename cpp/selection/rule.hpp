@@ -1,0 +1,36 @@
+// A rule is what tells the lexicase methods apart: whom one step keeps.
+#pragma once
+
+#include "population/duplicates.hpp"
+#include "selection/pool.hpp"
+#include "selection/selection.hpp"
+
+namespace lexiclique {
+
+// Shared by all threads. Pools hold the representatives of `duplicates`.
+class Rule {
+ public:
+  virtual ~Rule() = default;
+
+  // Applies one step. `cases` has one case, but for the batch rule.
+  virtual void narrow(Pool& pool, Indices cases) const = 0;
+
+  // Where passing or failing is all there is to know: the cases that each individual passes.
+  virtual const BitMatrix* passed_cases() const { return nullptr; }
+
+  // A rough time for one event, which decides whether threads pay.
+  virtual double event_nanoseconds() const = 0;
+};
+
+std::unique_ptr<Rule> make_rule(const Matrix& matrix, const Duplicates& duplicates,
+                                const Lexicase& method, Runtime& runtime);
+
+std::unique_ptr<Rule> make_epsilon_rule(const Matrix& matrix, const Duplicates& duplicates,
+                                        const Lexicase& method, Runtime& runtime);
+
+std::unique_ptr<Rule> make_batch_rule(const Matrix& matrix, size_t batch_size, Runtime& runtime);
+
+void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases, const Lexicase& method,
+                Draws draws, Runtime& runtime, const EventCosts* costs = nullptr);
+
+}  // namespace lexiclique

@@ -1,0 +1,90 @@
+"""Checks of single arguments. Each returns the value in the form that the core takes."""
+
+import math
+import numbers
+import os
+import secrets
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexiclique import _core, limits
+from lexiclique.exceptions import InputError
+
+Indices: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Seed: TypeAlias = "int | np.random.Generator | None"
+ShouldStop: TypeAlias = Callable[[], bool] | None
+
+_BOOLEANS = (bool, np.bool_)
+
+
+def as_count(value: Any, name: str, least: int = 0, most: int | None = None) -> int:
+    if not isinstance(value, (int, np.integer)) or isinstance(value, bool) or value < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    if most is not None:
+        limits.enforce(int(value), most, name)
+    return int(value)
+
+
+def as_flag(value: Any, name: str) -> bool:
+    if not isinstance(value, _BOOLEANS):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def as_amount(value: Any, name: str) -> float:
+    if not isinstance(value, numbers.Real) or isinstance(value, bool) or not 0 <= value < 1e300:
+        raise InputError(f"{name} must be a finite number, 0 or more, not {value!r}")
+    return float(value)
+
+
+def as_seconds(time_limit: Any) -> float:
+    return math.inf if time_limit in (None, math.inf) else as_amount(time_limit, "time_limit")
+
+
+def as_share(value: Any, name: str) -> Fraction:
+    """A number above 0 and up to 1, read as the decimal that was typed: 0.07 is 7/100."""
+    is_number = isinstance(value, (numbers.Real, Decimal)) and not isinstance(value, bool)
+    if not is_number or value != value or not 0 < float(value) <= 1:
+        raise InputError(f"{name} must be a number above 0 and at most 1, not {value!r}")
+    return Fraction(str(value))
+
+
+def as_threads(threads: Any) -> int:
+    if threads is not None:
+        return as_count(threads, "threads", 1, 1024)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def as_seed(seed: Any) -> int:
+    """A seed of 64 bits, drawn now if none is given."""
+    if seed is None:
+        return secrets.randbits(64)
+    if not isinstance(seed, int) and isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**64, dtype=np.uint64))
+    whole = as_count(seed, "seed")
+    while whole >> 64:
+        whole = (whole >> 128 << 64) + _core.derive_seed(whole % 2**64, (whole >> 64) % 2**64)
+    return whole
+
+
+def as_per_case(value: Any, name: str, cases: int) -> Floats:
+    """One number for each case, none negative, from a list of them or a single one."""
+    try:
+        given = np.asarray(value)
+        numeric = given.dtype.kind in "iufO" or (given.dtype.kind == "b" and given.ndim == 1)
+        amounts = given.astype(np.float64) if numeric else None
+    except (TypeError, ValueError, OverflowError):
+        amounts = None
+    if amounts is None or amounts.ndim > 1:
+        raise InputError(f"{name} must be a number or one number per case, not {value!r:.60}")
+    if amounts.ndim == 1 and len(amounts) != cases:
+        raise InputError(f"{name} has {len(amounts)} values, but there are {cases} cases")
+    if not (amounts >= 0).all():
+        raise InputError(f"{name} must not be negative or NaN")
+    return np.full(cases, amounts)

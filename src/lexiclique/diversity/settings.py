@@ -1,0 +1,65 @@
+"""What an analysis measures, and the settings that change its figures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lexiclique.arguments import as_flag, as_per_case, as_share
+from lexiclique.diversity.similarity import as_epsilons
+from lexiclique.exceptions import InputError
+
+DEFAULT_EPSILONS = tuple(step / 20 for step in range(1, 13))
+DEFAULT_TIME_LIMIT = 10.0
+
+# The measures that can be left out, and the field that each fills. The rest cost next to nothing.
+MEASURES = {
+    "correlation": "correlation_diversity",
+    "clusters": "clusters",
+    "evaluations": "evaluations",
+    "similarity": "k",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Figures can be compared only under equal settings. Time and threads are not among them."""
+
+    maximize: bool = False
+    tolerance: str | float | tuple[float, ...] = "auto"
+    epsilons: tuple[float, ...] = DEFAULT_EPSILONS
+    threshold: float = 0.1
+    inclusive: bool = True
+
+    def __post_init__(self) -> None:
+        """Check every value, and bring it to the one form in which it is compared and stored."""
+        epsilons = DEFAULT_EPSILONS if self.epsilons is None else self.epsilons
+        vars(self).update(
+            maximize=as_flag(self.maximize, "maximize"),
+            tolerance=_as_tolerance(self.tolerance),
+            epsilons=tuple(sorted({float(share) for share in as_epsilons(epsilons, "epsilons")})),
+            threshold=float(as_share(self.threshold, "threshold")),
+            inclusive=as_flag(self.inclusive, "inclusive"),
+        )
+
+
+def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
+    if isinstance(tolerance, str) and tolerance in ("auto", "mad"):
+        return tolerance
+    if isinstance(tolerance, str):
+        raise InputError(f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}")
+    single = not isinstance(tolerance, Iterable) or getattr(tolerance, "ndim", 1) == 0
+    amounts = as_per_case(tolerance, "tolerance", 1 if single else len(tolerance))
+    if not np.isfinite(amounts).all():
+        raise InputError("tolerance must be finite")
+    return (float(amounts[0]) or 0) if single else tuple(amounts.tolist())
+
+
+def as_measures(measures: Iterable[str] | None) -> frozenset[str]:
+    if measures is None:
+        return frozenset(MEASURES)
+    chosen = frozenset([measures] if isinstance(measures, str) else measures)
+    if unknown := chosen - MEASURES.keys():
+        raise InputError(f"measures must be among {', '.join(MEASURES)}, not {min(unknown)!r}")
+    return chosen

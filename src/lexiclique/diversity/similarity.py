@@ -1,0 +1,102 @@
+"""ε-Cluster Similarity, and its bound on lexicase's running time (Helmuth, Lengler & La Cava 2022)."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lexiclique import _core, limits
+from lexiclique.arguments import Indices, ShouldStop, as_flag, as_seconds, as_share, as_threads
+from lexiclique.clique import conclude
+from lexiclique.diversity.vectors import Tolerance, as_slack, distinct_rows, enforce_pairwise_limits
+from lexiclique.exceptions import InputError
+from lexiclique.population import as_errors
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """ε-Cluster Similarity at one ε. The true k lies from `k` to `k_upper`."""
+
+    epsilon: float
+    k: int
+    k_upper: int
+    exact: bool
+    clique_size: int
+    bound: float  # on one event's mean evaluations: pool_term + case_term
+    pool_term: float  # 4N/ε
+    case_term: float  # 2·k_upper·C
+    worst_case: int  # N·C
+    # The rows of one clique. Threads may find different ones, so equality ignores them.
+    members: tuple[int, ...] = field(compare=False, repr=False)
+
+    @classmethod
+    def of(
+        cls, epsilon: float | Fraction, members: Sequence[int], k_upper: int, vertices: int, cases: int
+    ) -> "Similarity":
+        k = len(members) + 1
+        pool_term, case_term = 4 * vertices / as_share(epsilon, "epsilon"), 2 * k_upper * cases
+        terms = float(pool_term + case_term), float(pool_term), float(case_term)
+        return cls(float(epsilon), k, k_upper, k == k_upper, k - 1, *terms, vertices * cases, tuple(members))
+
+
+def as_epsilons(epsilons: Any, name: str) -> list[Fraction]:
+    many = isinstance(epsilons, Iterable) and not isinstance(epsilons, str)
+    shares = [as_share(epsilon, name) for epsilon in (epsilons if many else [epsilons])]
+    if not shares:
+        raise InputError(f"{name} is empty")
+    limits.enforce(len(shares), limits.EPSILONS, f"{name} (how many)")
+    return shares
+
+
+@overload
+def cluster_similarity(errors: ArrayLike, epsilon: float, *a: Any, **k: Any) -> Similarity: ...
+@overload
+def cluster_similarity(
+    errors: ArrayLike, epsilon: Iterable[float], *a: Any, **k: Any
+) -> list[Similarity]: ...
+def cluster_similarity(  # type: ignore[misc]
+    errors: ArrayLike,
+    epsilon: float | Iterable[float],
+    distinct: bool = True,
+    tolerance: Tolerance = 0,
+    time_limit: float | None = None,
+    threads: int | None = None,
+    *,
+    maximize: bool = False,
+    progress: Callable[[Any], object] | None = None,
+    should_stop: ShouldStop = None,
+) -> Similarity | list[Similarity]:
+    """The least k such that among any k individuals, two differ on at least ε of the cases.
+
+    A sequence of ε gives a list, and shares the work and the `time_limit`. A search that is stopped
+    gives `exact=False` and proved bounds; see `max_clique` for the ways to follow and stop it.
+    """
+    matrix, threads = as_errors(errors), as_threads(threads)
+    shares, seconds = as_epsilons(epsilon, "epsilon"), as_seconds(time_limit)
+    maximize = as_flag(maximize, "maximize")
+    rows = distinct_rows(matrix, threads) if as_flag(distinct, "distinct") else np.arange(len(matrix))
+    vertices, cases = len(rows), matrix.shape[1]
+    enforce_pairwise_limits(vertices, cases)
+    slack = as_slack(tolerance, matrix, threads)
+
+    # Values of ε with the same cutoff have the same graph. In units of 2C, the bound is offset + k.
+    offsets = {math.ceil(share * cases): float(2 * vertices / share / cases) for share in sorted(shares)}
+
+    def describe(cliques: list[tuple[Indices, int]]) -> Similarity | list[Similarity]:
+        by_cutoff = dict(zip(offsets, cliques, strict=True))
+        curve = []
+        for share in shares:
+            members, bound = by_cutoff[math.ceil(share * cases)]
+            curve.append(Similarity.of(share, rows[members].tolist(), bound + 1, vertices, cases))
+        return curve if isinstance(epsilon, Iterable) else curve[0]
+
+    listener = None if progress is None else lambda cliques: progress(describe(cliques))
+    control = (seconds, threads, should_stop, listener)
+    cliques, failure = _core.similarity_cliques(
+        matrix, maximize, rows, slack, list(offsets), list(offsets.values()), control
+    )
+    return conclude(describe(cliques), failure)

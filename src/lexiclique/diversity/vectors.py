@@ -1,0 +1,60 @@
+"""Comparing error vectors: which are distinct, how far apart they are, and where they are elite."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lexiclique import _core, limits
+from lexiclique.arguments import Floats, Indices, as_flag, as_per_case, as_threads
+from lexiclique.exceptions import InputError
+from lexiclique.population import Errors, as_errors, has_fractions
+
+# A number, one number for each case, "mad", or "auto".
+Tolerance: TypeAlias = "ArrayLike | str"
+
+
+def resolve_auto(matrix: Errors) -> str | int:
+    return "mad" if has_fractions(matrix) else 0
+
+
+def as_slack(tolerance: Any, matrix: Errors, threads: int) -> Floats:
+    """The tolerance, as one number for each case."""
+    if isinstance(tolerance, str):
+        if tolerance not in ("mad", "auto"):
+            raise InputError(
+                f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}"
+            )
+        if tolerance == "mad" or has_fractions(matrix):
+            return _core.median_deviations(matrix, threads)
+        tolerance = 0
+    return as_per_case(tolerance, "tolerance", matrix.shape[1])
+
+
+def distinct_rows(matrix: Errors, threads: int) -> Indices:
+    """The first row with each error vector."""
+    return np.flatnonzero(_core.representatives(matrix, threads) == np.arange(len(matrix)))
+
+
+def enforce_pairwise_limits(vectors: int, cases: int) -> None:
+    limits.enforce(vectors, limits.VERTICES, "errors (vectors to compare)")
+    limits.enforce(cases, limits.ANALYSIS_CASES, "errors (cases)")
+
+
+def distances(
+    errors: ArrayLike, tolerance: Tolerance = 0, maximize: bool = False, threads: int | None = None
+) -> NDArray[np.int32]:
+    """A square matrix: on how many cases each two individuals differ by more than `tolerance`."""
+    matrix, threads = as_errors(errors), as_threads(threads)
+    enforce_pairwise_limits(*matrix.shape)
+    slack = as_slack(tolerance, matrix, threads)
+    rows = np.arange(len(matrix))
+    return _core.distances(matrix, as_flag(maximize, "maximize"), rows, slack, threads)
+
+
+def elitize(errors: ArrayLike, tolerance: Tolerance = 0, maximize: bool = False) -> NDArray[np.uint8]:
+    """0 where an individual has the best error on a case, to within `tolerance`, and else 1."""
+    matrix, threads = as_errors(errors), as_threads(None)
+    slack = as_slack(tolerance, matrix, threads)
+    elite = _core.elite_cases(matrix, as_flag(maximize, "maximize"), slack, threads)
+    return np.unpackbits((~elite).view(np.uint8), axis=1, count=matrix.shape[1], bitorder="little")

@@ -1,0 +1,1 @@
+"""Parent selection: every method, its exact probabilities, and down-sampling of cases."""
