@@ -25,7 +25,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND instruction_sets avx2 avx512)
   set(avx2_flags -mavx2 -mbmi -mbmi2 -mpopcnt)
   set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vpopcntdq
-    -mavx512vbmi -mgfni -mprefer-vector-width=512)
+    -mprefer-vector-width=512)
 endif()
 
 if(SKBUILD)

@@ -12,8 +12,7 @@ static py::list instruction_sets() {
                     __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
   if (avx2) names.append("avx2");
   if (avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vpopcntdq") &&
-      __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("gfni"))
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vpopcntdq"))
     names.append("avx512");
 #endif
   return names;

@@ -32,11 +32,35 @@ inline bool meet(const Word* a, const Word* b, size_t words) {
   return common != 0;
 }
 
+// Writes the common members of two sets, and returns their number.
+inline size_t intersect(const Word* a, const Word* b, size_t words, Word* common) {
+  Lanes counts{};
+  size_t w = 0;
+  for (; w + kLanes <= words; w += kLanes) {
+    const Lanes some = load_lanes(a + w) & load_lanes(b + w);
+    std::memcpy(common + w, &some, sizeof some);
+    counts += popcount_lanes(some);
+  }
+  size_t count = sum_lanes(counts);
+  for (; w < words; ++w) count += std::popcount(common[w] = a[w] & b[w]);
+  return count;
+}
+
+// Empty words are passed over without a branch for each, which would often be mispredicted.
 template <class Visit>
 inline void for_each_member(const Word* set, size_t words, Visit visit) {
-  for (size_t w = 0; w < words; ++w)
-    for (Word left = set[w]; left; left &= left - 1)
-      visit(static_cast<Index>(w * kWordBits + std::countr_zero(left)));
+  for (size_t begin = 0; begin < words; begin += kWordBits) {
+    const size_t size = std::min(kWordBits, words - begin);
+    Word occupied = 0;
+    size_t i = 0;
+    for (; i + kLanes <= size; i += kLanes) occupied |= Word{nonzero_lanes(load_lanes(set + begin + i))} << i;
+    for (; i < size; ++i) occupied |= Word{set[begin + i] != 0} << i;
+    for (; occupied; occupied &= occupied - 1) {
+      const size_t w = begin + std::countr_zero(occupied);
+      for (Word left = set[w]; left; left &= left - 1)
+        visit(static_cast<Index>(w * kWordBits + std::countr_zero(left)));
+    }
+  }
 }
 
 // The member that has `rank` members below it.

@@ -2,6 +2,8 @@
 // W = 0 stands for a width that is known only at run time.
 #pragma once
 
+#include <functional>
+
 #include "bits/bit_matrix.hpp"
 
 namespace lexiclique {
@@ -26,34 +28,45 @@ class Bitset {
   void insert(size_t v) { lexiclique::insert(data(), v); }
   void erase(size_t v) { lexiclique::erase(data(), v); }
 
-  void clear() { update([](size_t) { return 0; }); }
-  void assign(const Word* other) { update([&](size_t w) { return other[w]; }); }
-  void assign_common(const Word* a, const Word* b) { update([&](size_t w) { return a[w] & b[w]; }); }
-  void keep(const Word* other) { update([&](size_t w) { return words_[w] & other[w]; }); }
-  void drop(const Word* other) { update([&](size_t w) { return words_[w] & ~other[w]; }); }
-  void add(const Word* other) { update([&](size_t w) { return words_[w] | other[w]; }); }
-  void flip(const Word* other) { update([&](size_t w) { return words_[w] ^ other[w]; }); }
+  void clear() { update([] { return Part{}; }); }
+  void assign(const Word* other) { update([](auto a) { return a; }, other); }
+  void assign_common(const Word* a, const Word* b) { update(kBoth, a, b); }
+  void keep(const Word* other) { update(kBoth, *this, other); }
+  void drop(const Word* other) { update([](auto a, auto b) { return a & ~b; }, *this, other); }
+  void add(const Word* other) { update(std::bit_or(), *this, other); }
+  void flip(const Word* other) { update(std::bit_xor(), *this, other); }
 
   bool any() const { return meets(*this); }
-  bool meets(const Word* other) const { return meet(*this, other, words()); }
-  bool within(const Word* other) const {
-    Word outside = 0;
-    for (size_t w = 0; w < words(); ++w) outside |= words_[w] & ~other[w];
-    return outside == 0;
+  bool meets(const Word* other) const { return any_of(kBoth, *this, other); }
+  bool covers(const Word* other) const {
+    return !any_of([](auto a, auto b) { return ~a & b; }, *this, other);
   }
 
   size_t count() const { return count_in(*this); }
   size_t count_in(const Word* other) const {
-    size_t count = 0;
-    for (size_t w = 0; w < words(); ++w) count += std::popcount(words_[w] & other[w]);
-    return count;
+    Part counts{};
+    for (size_t w = 0; w < words(); w += kStep) {
+      const Part common = part(*this, w) & part(other, w);
+      if constexpr (kVectors) {
+        counts += popcount_lanes(common);
+      } else {
+        counts += std::popcount(common);
+      }
+    }
+    if constexpr (kVectors) {
+      return sum_lanes(counts);
+    } else {
+      return counts;
+    }
   }
 
   // These three need a member to find.
   Index first() const { return first_in(*this); }
   Index first_in(const Word* other) const {
     size_t w = 0;
-    while ((words_[w] & other[w]) == 0) ++w;
+    unsigned found;
+    while (!(found = nonzero(part(*this, w) & part(other, w)))) w += kStep;
+    w += std::countr_zero(found);
     return w * kWordBits + std::countr_zero(words_[w] & other[w]);
   }
   Index last() const {
@@ -67,30 +80,55 @@ class Bitset {
     for_each_member(*this, words(), visit);
   }
 
-  // Empties the set: takes its first member v, keeps only keep_after(v), and so on.
-  // keep_after(v) is a function from a word's number to its mask, and must exclude v.
-  template <class KeepAfter>
-  void take_greedily(KeepAfter keep_after) {
-#pragma GCC unroll 8
-    for (size_t w = 0; w < words(); ++w) {
-      for (Word current = words_[w]; current;) {
-        const auto mask = keep_after(static_cast<Index>(w * kWordBits + std::countr_zero(current)));
-        current &= (current - 1) & mask(w);
-        for (size_t later = w + 1; later < words(); ++later) words_[later] &= mask(later);
+  // Goes through the members in order, and spoils the set. visit(v) returns the set to which the
+  // members still to come are cut down.
+  template <class Visit>
+  void take_greedily(Visit visit) {
+    for (size_t begin = 0; begin < words(); begin += kStep) {
+      for (unsigned passed = 0, found; (found = nonzero(part(*this, begin)) & ~passed);) {
+        const size_t w = begin + std::countr_zero(found);
+        passed = found ^ (found - 1);
+        for (Word current = words_[w]; current;) {
+          const Word* kept = visit(Index(w * kWordBits + std::countr_zero(current)));
+          current &= (current - 1) & kept[w];
+          keep(kept);
+        }
       }
-      words_[w] = 0;
     }
   }
 
  private:
-  template <class NewWord>
-  void update(NewWord new_word) {
-    const size_t count = words();
-#pragma omp simd
-    for (size_t w = 0; w < count; ++w) words_[w] = new_word(w);
+  // Wide sets are worked on a vector register at a time, narrow ones a word at a time.
+  static constexpr bool kVectors = kLanes > 2 && W % kLanes == 0;
+  static constexpr size_t kStep = kVectors ? kLanes : 1;
+  static constexpr std::bit_and<> kBoth{};
+  using Part = std::conditional_t<kVectors, Lanes, Word>;
+
+  static Part part(const Word* set, size_t w) {
+    Part some;
+    std::memcpy(&some, set + w, sizeof some);
+    return some;
+  }
+  static unsigned nonzero(Word word) { return word != 0; }
+  static unsigned nonzero(Lanes lanes) { return nonzero_lanes(lanes); }
+
+  template <class Combine, class... Sets>
+  void update(Combine combine, const Sets&... sets) {
+    for (size_t w = 0, count = words(); w < count; w += kStep) {
+      const Part result = combine(part(sets, w)...);
+      std::memcpy(data() + w, &result, sizeof result);
+    }
   }
 
-  std::conditional_t<W == 0, Buffer<Word>, std::array<Word, W>> words_;
+  template <class Combine>
+  bool any_of(Combine combine, const Word* a, const Word* b) const {
+    Part found{};
+    for (size_t w = 0; w < words(); w += kStep) found |= combine(part(a, w), part(b, w));
+    return nonzero(found);
+  }
+
+  alignas(std::clamp<size_t>(W, 1, kLanes) * sizeof(Word))
+      std::conditional_t<W == 0, Buffer<Word>, std::array<Word, W>> words_;
 };
 
 // Calls work.operator()<W>() with the width that suits rows of `words` words.

@@ -1,5 +1,5 @@
-// The only file with intrinsics. The core is compiled once for each instruction set; everything
-// else is written as plain loops over these operations, and left to the compiler's vectoriser.
+// Vector kernels on bits. Intrinsics stay here and in doubles.hpp: the core is compiled once for each
+// instruction set, and all else is plain loops over these operations, and left to the compiler's vectoriser.
 #pragma once
 
 #include <algorithm>
@@ -35,6 +35,30 @@ inline Lanes load_lanes(const Word* words) {
   Lanes lanes;
   std::memcpy(&lanes, words, sizeof lanes);
   return lanes;
+}
+
+// Bit i is set where lane i is not zero.
+inline unsigned nonzero_lanes(Lanes x) {
+#if LEXICLIQUE_AVX512
+  return _mm512_test_epi64_mask(__m512i(x), __m512i(x));
+#elif defined(__AVX2__)
+  return 0xf ^ _mm256_movemask_pd(__m256d(x == 0));
+#else
+  return (x[0] != 0) | (x[1] != 0) << 1;
+#endif
+}
+
+inline Word sum_lanes(Lanes x) {
+#if LEXICLIQUE_AVX512
+  const __m256i four = _mm256_add_epi64(_mm512_maskz_extracti64x4_epi64(0xf, __m512i(x), 0),
+                                        _mm512_maskz_extracti64x4_epi64(0xf, __m512i(x), 1));
+  const __m128i two = _mm_add_epi64(_mm256_castsi256_si128(four), _mm256_extracti128_si256(four, 1));
+  return _mm_cvtsi128_si64(_mm_add_epi64(two, _mm_unpackhi_epi64(two, two)));
+#else
+  Word sum = 0;
+  for (size_t lane = 0; lane < kLanes; ++lane) sum += x[lane];
+  return sum;
+#endif
 }
 
 inline Lanes popcount_lanes(Lanes x) {
@@ -104,14 +128,31 @@ inline size_t nth_bit(Word word, size_t rank) {
 #endif
 }
 
+// Each lane's partner: the lane whose number differs from its own by `distance`.
+template <size_t distance, size_t... lane>
+Lanes partner_lanes(Lanes x, std::index_sequence<lane...>) {
+  return Lanes{x[lane ^ distance]...};
+}
+
 // Transposes 64 × 64 bits in place, by swapping ever smaller off-diagonal squares.
 inline void transpose_block(Word* block) {
-  const auto swap_squares = [&]<size_t side>(Word low_columns) {
-    for (size_t corner = 0; corner < kWordBits; corner += 2 * side) {
-      for (size_t row = corner; row < corner + side; ++row) {
-        const Word change = ((block[row] >> side) ^ block[row + side]) & low_columns;
-        block[row] ^= change << side;
-        block[row + side] ^= change;
+  constexpr size_t kRegisters = kWordBits / kLanes;
+  Lanes rows[kRegisters];
+  std::memcpy(rows, block, sizeof rows);
+  const auto swap_squares = [&]<size_t side>(Word left) {
+    Lanes lane;
+    for (size_t i = 0; i < kLanes; ++i) lane[i] = i;
+    const auto upper = (lane & side) == 0;
+#pragma GCC unroll 32
+    for (size_t r = 0; r < kRegisters; ++r) {
+      if constexpr (side < kLanes) {
+        const Lanes partner = partner_lanes<side>(rows[r], std::make_index_sequence<kLanes>());
+        const Lanes kept = Lanes(upper) ^ ~left, moved = upper ? partner << side : partner >> side;
+        rows[r] = (rows[r] & kept) | (moved & ~kept);
+      } else if ((r * kLanes & side) == 0) {
+        const Lanes change = ((rows[r] >> side) ^ rows[r + side / kLanes]) & left;
+        rows[r] ^= change << side;
+        rows[r + side / kLanes] ^= change;
       }
     }
   };
@@ -121,94 +162,7 @@ inline void transpose_block(Word* block) {
   swap_squares.template operator()<4>(0x0f0f0f0f0f0f0f0f);
   swap_squares.template operator()<2>(0x3333333333333333);
   swap_squares.template operator()<1>(0x5555555555555555);
-}
-
-// The lanes whose bit is set in the low bits of `mask`, as all ones.
-inline Lanes spread_bits(Word mask) {
-  Lanes own_bit;
-  for (size_t lane = 0; lane < kLanes; ++lane) own_bit[lane] = Word{1} << lane;
-  return Lanes((own_bit & mask) != 0);
-}
-
-using Doubles = double __attribute__((vector_size(sizeof(Lanes))));
-
-// values[i] += amount, for each member i of a set; `values` covers all its words.
-inline void add_where(const Word* set, size_t words, double amount, double* values) {
-  for (size_t w = 0; w < words; ++w) {
-    for (size_t bit = 0; bit < kWordBits && set[w]; bit += kLanes) {
-      Doubles some;
-      std::memcpy(&some, values + w * kWordBits + bit, sizeof some);
-      some += Doubles(spread_bits(set[w] >> bit) & std::bit_cast<Word>(amount));
-      std::memcpy(values + w * kWordBits + bit, &some, sizeof some);
-    }
-  }
-}
-
-// The sum of values[i] over a set's members, added in the same order on every instruction set.
-inline double sum_where(const Word* set, size_t words, const double* values) {
-  constexpr size_t kSums = 32;
-  Doubles sums[kSums / kLanes] = {};
-  for (size_t w = 0; w < words; ++w) {
-    if (set[w] == 0) continue;
-    for (size_t bit = 0; bit < kWordBits; bit += kLanes) {
-      Lanes some;
-      std::memcpy(&some, values + w * kWordBits + bit, sizeof some);
-      sums[bit % kSums / kLanes] += Doubles(spread_bits(set[w] >> bit) & some);
-    }
-  }
-  double total = 0;
-  for (size_t i = 0; i < kSums; ++i) total += sums[i / kLanes][i % kLanes];
-  return total;
-}
-
-struct Sides {
-  size_t below = 0, above = 0;
-};
-
-// Copies the values below and above `pivot` to two lists, each with room for kLanes more than
-// `count`. Either list may be `values` itself.
-inline Sides split_around(double pivot, const double* values, size_t count, double* below,
-                          double* above) {
-  Sides sides;
-  size_t i = 0;
-#if LEXICLIQUE_AVX512
-  for (const __m512d pivots = _mm512_set1_pd(pivot); i < count; i += kLanes) {
-    const __mmask8 present = count - i >= kLanes ? 0xff : (1u << (count - i)) - 1;
-    const __m512d some = _mm512_mask_loadu_pd(pivots, present, values + i);
-    const auto append = [&](__mmask8 chosen, double* list, size_t& size) {
-      _mm512_storeu_pd(list + size, _mm512_maskz_compress_pd(chosen, some));
-      size += std::popcount(chosen);
-    };
-    append(_mm512_cmp_pd_mask(some, pivots, _CMP_LT_OQ), below, sides.below);
-    append(_mm512_cmp_pd_mask(some, pivots, _CMP_GT_OQ), above, sides.above);
-  }
-#elif defined(__AVX2__)
-  alignas(32) static constexpr auto kCompress = [] {
-    std::array<std::array<int, 8>, 16> table{};
-    for (int chosen = 0; chosen < 16; ++chosen)
-      for (int half = 0, size = 0; half < 8; ++half)
-        if (chosen >> (half / 2) & 1) table[chosen][size++] = half;
-    return table;
-  }();
-  for (const __m256d pivots = _mm256_set1_pd(pivot); i + kLanes <= count; i += kLanes) {
-    const __m256d some = _mm256_loadu_pd(values + i);
-    const auto append = [&](__m256d verdicts, double* list, size_t& size) {
-      const unsigned chosen = _mm256_movemask_pd(verdicts);
-      const __m256i order = _mm256_load_si256(reinterpret_cast<const __m256i*>(&kCompress[chosen]));
-      _mm256_storeu_pd(list + size, __m256d(_mm256_permutevar8x32_ps(__m256(some), order)));
-      size += std::popcount(chosen);
-    };
-    append(_mm256_cmp_pd(some, pivots, _CMP_LT_OQ), below, sides.below);
-    append(_mm256_cmp_pd(some, pivots, _CMP_GT_OQ), above, sides.above);
-  }
-#endif
-  for (; i < count; ++i) {
-    const double value = values[i];
-    below[sides.below] = above[sides.above] = value;
-    sides.below += value < pivot;
-    sides.above += value > pivot;
-  }
-  return sides;
+  std::memcpy(block, rows, sizeof rows);
 }
 
 }  // namespace lexiclique

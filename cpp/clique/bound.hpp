@@ -18,7 +18,7 @@ void take_colour_class(const BitMatrix& conflicts, Bitset<W>& uncoloured, Visit 
   open.take_greedily([&](Index v) {
     uncoloured.erase(v);
     visit(v);
-    return [row = conflicts[v]](size_t w) { return row[w]; };
+    return conflicts[v];
   });
 }
 
@@ -70,14 +70,10 @@ class Bound {
 
   // Finds a class, other than its own, that the vertex could join; colours_ if there is none.
   size_t other_home(Index v) {
-    const Word* row = conflicts_[v];
-    for (size_t colour = scratch_.class_of[v] + 1; colour < colours_; ++colour) {
-      const Word* others = members(colour);
-      Word joined = 0;
-      for (size_t w = 0; w < words(); ++w) joined |= others[w] & ~row[w];
-      if (joined == 0) return colour;
-    }
-    return colours_;
+    const Bitset<W> rivals(conflicts_[v], words());
+    size_t colour = scratch_.class_of[v] + 1;
+    while (colour < colours_ && !rivals.covers(members(colour))) ++colour;
+    return colour;
   }
 
   // A vertex with one neighbour in a class can take that neighbour's place, if it can move on.
@@ -119,7 +115,7 @@ class Bound {
         untried.erase(v);
         const bool absorbed = !must_hurry() && refute(v, spent);
         if (absorbed) rest_.erase(v);
-        return [row = conflicts_[v], all = absorbed ? 0 : ~Word{0}](size_t w) { return row[w] | all; };
+        return absorbed ? conflicts_[v] : static_cast<const Word*>(untried);
       });
       usable_.drop(spent);
     }

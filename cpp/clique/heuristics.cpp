@@ -84,9 +84,13 @@ class Tabu {
 
 void greedy_clique(const Subproblem& problem, Incumbent& best) {
   std::vector<Index> clique = problem.clique;
-  problem.candidate_set<0>().take_greedily([&](Index v) {
-    clique.push_back(problem.graph->labels[v]);
-    return [row = problem.graph->conflicts[v]](size_t w) { return ~row[w]; };
+  with_width(problem.candidates.size(), [&]<size_t W>() {
+    for (Bitset<W> open = problem.candidate_set<W>(); open.any();) {
+      const Index v = open.first();
+      clique.push_back(problem.graph->labels[v]);
+      open.drop(problem.graph->conflicts[v]);
+      open.erase(v);
+    }
   });
   best.offer(clique);
 }
@@ -98,10 +102,12 @@ void tabu_search(const Subproblem& problem, size_t steps, Random random, Incumbe
 }
 
 Colouring::Colouring(const Subproblem& problem) : graph_(problem.graph) {
-  for (Bitset<0> uncoloured = problem.candidate_set<0>(); uncoloured.any();) {
-    std::vector<Index>& members = classes_.emplace_back();
-    take_colour_class(graph_->conflicts, uncoloured, [&](Index v) { members.push_back(v); });
-  }
+  with_width(problem.candidates.size(), [&]<size_t W>() {
+    for (Bitset<W> uncoloured = problem.candidate_set<W>(); uncoloured.any();) {
+      std::vector<Index>& members = classes_.emplace_back();
+      take_colour_class(graph_->conflicts, uncoloured, [&](Index v) { members.push_back(v); });
+    }
+  });
 }
 
 void Colouring::improve(Random& random, const Slice& slice) {

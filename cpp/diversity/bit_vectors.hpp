@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bits/bit_matrix.hpp"
+#include "bits/doubles.hpp"
 
 namespace lexiclique {
 
@@ -38,15 +39,14 @@ class BitVectors {
       const Word* plane = words_.data();
       for (size_t depth : depths_) {
         Lanes differing[kRegisters] = {};
+#pragma GCC unroll 1
         for (; depth > 0; --depth, plane += stride_)
           for (size_t r = 0; r < kRegisters; ++r)
             differing[r] |= load_lanes(plane + begin + r * kLanes) ^ plane[origin];
         for (size_t r = 0; r < kRegisters; ++r) totals[r] += popcount_lanes(differing[r]);
       }
-      Word counts[kStep];
-      std::memcpy(counts, totals, sizeof counts);
       Distance narrow[kStep];
-      for (size_t i = 0; i < kStep; ++i) narrow[i] = static_cast<std::int32_t>(counts[i]);
+      for (size_t r = 0; r < kRegisters; ++r) store_counts(totals[r], narrow + r * kLanes);
       if (count - begin >= kStep) {
         std::copy_n(narrow, kStep, distances + begin);
       } else {
@@ -56,6 +56,16 @@ class BitVectors {
   }
 
  private:
+  static void store_counts(Lanes counts, double* out) {
+    const Doubles some = Doubles(counts | std::bit_cast<Word>(0x1p52)) - 0x1p52;
+    std::memcpy(out, &some, sizeof some);
+  }
+  static void store_counts(Lanes counts, std::uint16_t* out) {
+    using Narrow = std::uint16_t __attribute__((vector_size(kLanes * 2)));
+    const Narrow some = __builtin_convertvector(counts, Narrow);
+    std::memcpy(out, &some, sizeof some);
+  }
+
   static constexpr size_t kRegisters = 4, kStep = kRegisters * kLanes;
 
   size_t stride_, planes_ = 0;

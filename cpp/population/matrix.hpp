@@ -11,6 +11,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "bits/doubles.hpp"
 #include "runtime/runtime.hpp"
 
 namespace lexiclique {
@@ -104,17 +105,5 @@ struct Matrix {
             static_cast<typename TypedMatrix<T>::Key>(maximize ? -1 : 0), maximize ? -1.0 : 1.0};
   }
 };
-
-// The least of f(0) … f(count − 1), passing over NaN; infinity if nothing is left.
-template <class F>
-double least_of(size_t count, F f) {
-  double least = kInfinity;
-#pragma omp simd reduction(min : least)
-  for (size_t i = 0; i < count; ++i) {
-    const double value = f(i), number = value == value ? value : kInfinity;
-    least = number < least ? number : least;
-  }
-  return least;
-}
 
 }  // namespace lexiclique

@@ -26,6 +26,7 @@ class EpsilonRule : public Rule {
     }
   }
 
+  const Matrix* errors() const override { return &matrix_; }
   double event_nanoseconds() const override { return 100 + 1.0 * matrix_.rows; }
 
  private:

@@ -14,9 +14,7 @@ class EliteRule : public Rule {
   EliteRule(const Matrix& matrix, Elite elite) : matrix_(matrix), elite_(std::move(elite)) {}
 
   void narrow(Pool& pool, Indices cases) const override {
-    const bool errors_are_quicker = pool.is_list() && pool.size() <= 4 && !elite_.complete;
-    if (!errors_are_quicker && (pool.keep_those_in(elite_.by_case[cases[0]]) || elite_.complete))
-      return;
+    if (pool.keep_those_in(elite_.by_case[cases[0]]) || elite_.complete) return;
     matrix_.read_keys(cases[0], pool.members(), pool.keys.data());
     pool.keep_least_key();
   }
@@ -25,7 +23,8 @@ class EliteRule : public Rule {
     return elite_.complete ? &elite_.by_row : nullptr;
   }
 
-  double event_nanoseconds() const override { return 80 + 0.03 * matrix_.rows; }
+  const Matrix* errors() const override { return &matrix_; }
+  double event_nanoseconds() const override { return 200 + 0.05 * matrix_.rows; }
 
  private:
   Matrix matrix_;
@@ -39,7 +38,7 @@ class Selector {
            bool count_every_case)
       : rule_(rule), duplicates_(duplicates), batch_size_(method.batch_size),
         passed_(count_every_case || !method.weights.empty() ? nullptr : rule.passed_cases()),
-        pool_(duplicates.rows(), duplicates.representatives()), order_(cases, method.weights),
+        errors_(passed_ ? nullptr : rule.errors()), pool_(duplicates.rows(), duplicates.representatives()), order_(cases, method.weights),
         splitting_(words_for(cases)) {}
 
   Index select(Random random) {
@@ -47,10 +46,14 @@ class Selector {
     order_.restart();
     evaluations_ = 0;
     for (size_t idle_steps = 0; pool_.size() > 1 && order_.left() > 0;) {
-      const size_t before = pool_.size(), step = std::min(batch_size_, order_.left());
-      for (size_t i = 0; i < step; ++i) order_.next(random);
+      const size_t before = pool_.size(), left = order_.left(), step = std::min(batch_size_, left);
+      if (errors_ && pool_.is_list() && before <= kSmallPool) {
+        draw_until_errors_differ(random);
+      } else {
+        for (size_t i = 0; i < step; ++i) order_.next(random);
+      }
       rule_.narrow(pool_, order_.drawn().last(step));
-      evaluations_ += before * step;
+      evaluations_ += before * (left - order_.left());
       idle_steps = pool_.size() == before ? idle_steps + 1 : 0;
       if (passed_ && idle_steps > 8 + pool_.size() * splitting_.size() / 16) {
         finish_on_splitting_cases(random);
@@ -64,6 +67,19 @@ class Selector {
   size_t evaluations() const { return evaluations_; }
 
  private:
+  // No rule splits a pool on a case where all have the same error, and most cases are such.
+  void draw_until_errors_differ(Random& random) {
+    const Indices members = pool_.members();
+    errors_->visit([&](auto typed) {
+      for (bool same = true; same && order_.left() > 0;) {
+        const Index on_case = order_.next(random);
+        const auto first = typed.at(members[0], on_case);
+#pragma GCC unroll 1
+        for (size_t i = 1; same && i < members.size(); ++i) same = typed.at(members[i], on_case) == first;
+      }
+    });
+  }
+
   // Near-twins would wait long for a case that splits them, so draw only among those that do.
   // A case that was used splits nothing, so it cannot come again.
   void finish_on_splitting_cases(Random& random) {
@@ -88,6 +104,7 @@ class Selector {
   const Duplicates& duplicates_;
   size_t batch_size_;
   const BitMatrix* passed_;
+  const Matrix* errors_;
   Pool pool_;
   CaseOrder order_;
   Buffer<Word> splitting_;

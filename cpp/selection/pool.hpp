@@ -6,6 +6,8 @@
 
 namespace lexiclique {
 
+constexpr size_t kSmallPool = 8;
+
 class Pool {
  public:
   Pool(size_t rows, Indices everyone)
@@ -31,7 +33,7 @@ class Pool {
 
   Indices members() {
     if (bits_) {
-      for_each_member(bits_, words_, [next = list_.data()](Index row) mutable { *next++ = row; });
+      for_each_member(bits_, sets_.words(), [next = list_.data()](Index row) mutable { *next++ = row; });
       bits_ = nullptr;
     }
     return {list_.data(), size_};
@@ -45,14 +47,12 @@ class Pool {
   // Keeps the members of `set`. If there are none, keeps everyone and returns false.
   bool keep_those_in(const Word* set) {
     if (!bits_) return keep_positions([&](size_t i) { return has(set, list_[i]); });
-    Word* __restrict common = sets_[bits_ == sets_[0]];
-    size_t count = 0;
-    for (size_t w = 0, words = sets_.words(); w < words; ++w)
-      count += std::popcount(common[w] = bits_[w] & set[w]);
+    Word* common = sets_[bits_ == sets_[0]];
+    const size_t count = intersect(bits_, set, sets_.words(), common);
     if (count == 0) return false;
     bits_ = common;
     size_ = count;
-    if (count <= 1 + words_ / 8) members();
+    if (count <= 2 + words_ / 8) members();
     return true;
   }
 

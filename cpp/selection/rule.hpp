@@ -18,6 +18,9 @@ class Rule {
   // Where passing or failing is all there is to know: the cases that each individual passes.
   virtual const BitMatrix* passed_cases() const { return nullptr; }
 
+  // Where a step takes one case of a known matrix: that matrix.
+  virtual const Matrix* errors() const { return nullptr; }
+
   // A rough time for one event, which decides whether threads pay.
   virtual double event_nanoseconds() const = 0;
 };

@@ -182,7 +182,7 @@ class Task:
 def _mean_evaluations(
     matrix: Errors, maximize: bool, slack: Floats, threads: int, should_stop: ShouldStop
 ) -> float:
-    """A pilot sample tells how many events bring the standard error down to 0.5%."""
+    """A pilot sample tells how many events bring the standard error down to 0.7%."""
     plan = Plan("epsilon", epsilon=slack) if slack.any() else Plan("lexicase")
 
     def sample(events: int, seed: int) -> Floats:
@@ -190,7 +190,7 @@ def _mean_evaluations(
         return _core.lexicase_events(call, plan.for_core(), True)[2].astype(np.float64)
 
     counts = sample(2_000, 0)
-    needed = min(int(counts.var() / (0.005 * max(counts.mean(), 1)) ** 2), 200_000)
+    needed = min(int(counts.var() / (0.007 * max(counts.mean(), 1)) ** 2), 200_000)
     if needed > len(counts):
         counts = np.concatenate([counts, sample(needed - len(counts), 1)])
     return float(counts.mean())

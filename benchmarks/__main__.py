@@ -1,0 +1,31 @@
+"""Prints timings and ratios as Markdown tables."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import Inputs
+from lexiclique import _core
+from lexiclique.arguments import as_threads
+
+SUITES = {
+    "selection": ["lexicase", "methods", "deap", "awkward", "lazy", "probabilities"],
+    "diversity": ["clusters", "curves", "against_igraph", "dimacs", "threads", "pooled"],
+    "storage": ["reading", "queries", "commands"],
+    "service": ["offload", "contention", "soak"],
+}
+MODULES = {suite: module for module, suites in SUITES.items() for suite in suites}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"among {', '.join(MODULES)}")
+    parser.add_argument("--data", type=Path, default=Path("tests/data"), help="has populations/")
+    parser.add_argument("--mc-brb", type=Path, help="an MC-BRB binary")
+    parser.add_argument("--time-limit", type=float, default=60, help="seconds for one search")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - MODULES.keys():
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    print(f"{_core.in_use}, {as_threads(None)} cores")
+    for suite in options.suites or ["lexicase", "methods", "clusters", "reading", "offload"]:
+        run = getattr(import_module(f"benchmarks.{MODULES[suite]}"), suite)
+        run(Inputs(options.data, options.mc_brb, options.time_limit))

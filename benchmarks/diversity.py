@@ -1,0 +1,154 @@
+"""Clique searches and cluster counts."""
+
+import csv
+import math
+import multiprocessing
+import re
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import fastcluster
+import igraph
+import numpy as np
+from scipy.spatial.distance import pdist
+
+import lexiclique as lq
+from benchmarks.harness import Inputs, compare, duration, heading, ratio, row, seconds
+from lexiclique.archives.dimacs import read_dimacs
+from lexiclique.diversity.settings import DEFAULT_EPSILONS
+from lexiclique.diversity.vectors import distinct_rows
+from lexiclique.population import Errors
+
+
+def graphs(errors: Errors) -> Iterator[Errors]:
+    apart = lq.distances(errors[distinct_rows(errors, 1)])
+    for epsilon in DEFAULT_EPSILONS:
+        graph = apart < math.ceil(Fraction(str(epsilon)) * errors.shape[1])
+        np.fill_diagonal(graph, False)
+        yield graph
+
+
+def mc_brb(inputs: Inputs, graph: Errors, limit: float) -> tuple[int | None, float]:
+    """The clique number and the time that MC-BRB prints; None and the limit if it runs past it."""
+    if inputs.mc_brb is None:
+        raise SystemExit("this suite needs --mc-brb, the path of an MC-BRB binary")
+    degrees = graph.sum(axis=1)
+    if not degrees.any():
+        return 1, 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        np.array([4, len(graph), degrees.sum(), *degrees], np.int32).tofile(f"{folder}/b_degree.bin")
+        np.nonzero(graph)[1].astype(np.int32).tofile(f"{folder}/b_adj.bin")
+        command = [inputs.mc_brb.resolve(), "MC-BRB", folder]
+        try:
+            done = subprocess.run(command, capture_output=True, text=True, timeout=limit, cwd=folder)
+        except subprocess.TimeoutExpired:
+            return None, limit
+    size, microseconds = re.findall(r"Clique Size: (\d+),.*Total Time: ([\d,]+)", done.stdout)[-1]
+    return int(size), int(microseconds.replace(",", "")) / 1e6
+
+
+def curves(inputs: Inputs) -> None:
+    totals: dict[str, Errors] = defaultdict(lambda: np.zeros(4))
+    for name, errors in chain(inputs.populations(), inputs.generations()):
+        whole = seconds(partial(lq.cluster_similarity, errors, DEFAULT_EPSILONS, threads=1), 0.01)
+        totals[name][0] += whole
+        for graph in graphs(errors):
+            start = time.perf_counter()
+            clique = lq.max_clique(graph, threads=1)
+            own = time.perf_counter() - start
+            size, theirs = mc_brb(inputs, graph, inputs.time_limit)
+            assert size in (None, clique.size), name
+            totals[name] += 0, own, theirs, size is None
+    totals["**total**"] = np.sum(list(totals.values()), axis=0)
+    columns = "curve, from the errors", "`max_clique` on its graphs", "MC-BRB", "its time-outs"
+    heading("Every k of the default curve, one thread", "input", *columns)
+    for name, (whole, own, theirs, late) in totals.items():
+        row(name, duration(whole), duration(own), f"{duration(theirs)} ({ratio(theirs / own)})", int(late))
+
+
+def _time_igraph(graph: Errors) -> float:
+    built = igraph.Graph(len(graph), np.argwhere(np.triu(graph)).tolist())
+    return seconds(built.clique_number, 1e-9)
+
+
+def against_igraph(inputs: Inputs) -> None:
+    own = theirs = late = count = 0.0
+    for _, errors in chain(inputs.populations(), inputs.generations()):
+        for graph in graphs(errors):
+            own += seconds(partial(lq.max_clique, graph, threads=1), 1e-9)
+            count += 1
+            with multiprocessing.Pool(1) as pool:
+                try:
+                    theirs += pool.apply_async(_time_igraph, [graph]).get(inputs.time_limit)
+                except multiprocessing.TimeoutError:
+                    theirs, late = theirs + inputs.time_limit, late + 1
+    heading("The same graphs in igraph", "graphs", "Lexiclique", "`clique_number`", "time-outs")
+    outcome = f"over {duration(theirs)} ({ratio(theirs / own)})"
+    row(int(count), duration(own), outcome, f"{late:.0f} at {inputs.time_limit:g} s")
+
+
+def dimacs(inputs: Inputs) -> None:
+    folder, own_total, their_total = inputs.data / "public/dimacs", 0.0, 0.0
+    heading("DIMACS, one thread", "graph", "Lexiclique", "MC-BRB")
+    for known in csv.DictReader(Path(folder / "optima.csv").read_text().splitlines()):
+        graph = read_dimacs(folder / f"{known['graph']}.clq")
+        assert lq.max_clique(graph).size == int(known["clique_number"])
+        own = seconds(partial(lq.max_clique, graph, threads=1))
+        theirs = mc_brb(inputs, graph, inputs.time_limit)[1]
+        own_total, their_total = own_total + own, their_total + theirs
+        row(known["graph"], duration(own), f"{duration(theirs)} ({ratio(theirs / own)})")
+    row("**total**", duration(own_total), f"{duration(their_total)} ({ratio(their_total / own_total)})")
+
+
+def _pools(inputs: Inputs) -> dict[str, list[Errors]]:
+    return {
+        "lexicase/rswn-1": [e for name, e in inputs.generations() if name == "lexicase/rswn-1"],
+        "mux11": [e for name, e in inputs.populations() if name.startswith("mux11")],
+    }
+
+
+def threads(inputs: Inputs) -> None:
+    """Pool more and more generations, and time the searches that take from 1 s to the limit."""
+    heading("Long searches", "input", "ε", "one thread", "two threads")
+    for name, generations in _pools(inputs).items():
+        for count in range(2, 5):
+            errors = np.vstack(generations[-count:])
+            for epsilon in DEFAULT_EPSILONS[-4:]:
+                search = partial(lq.cluster_similarity, errors, epsilon)
+                start = time.perf_counter()
+                if search(time_limit=inputs.time_limit).exact and time.perf_counter() - start > 0.6:
+                    one, two = (seconds(partial(search, threads=n)) for n in (1, 2))
+                    label = f"{name}, last {count} pooled"
+                    row(label, epsilon, duration(one), f"{duration(two)} ({ratio(one / two)})")
+
+
+def pooled(inputs: Inputs) -> None:
+    limit = inputs.time_limit
+    heading(f"Whole runs pooled, {limit:g} s for a curve, one thread", "input", "ε", "k", "MC-BRB's k")
+    for name, generations in _pools(inputs).items():
+        errors, left = np.vstack(generations), limit
+        curve = lq.cluster_similarity(errors, DEFAULT_EPSILONS, time_limit=limit, threads=1)
+        for point, graph in zip(curve, graphs(errors), strict=True):
+            size, spent = mc_brb(inputs, graph, left) if left > 0 else (None, 0)
+            left -= spent
+            own = point.k if point.exact else f"{point.k}–{point.k_upper}"
+            row(name, point.epsilon, own, "unproved" if size is None else size + 1)
+
+
+def clusters(inputs: Inputs) -> None:
+    def theirs(errors: Errors) -> dict[str, float]:
+        elitized = np.ascontiguousarray(lq.elitize(errors), bool)
+        work = seconds(lambda: fastcluster.linkage(pdist(elitized, "hamming"), "average"))
+        return {"`pdist` + fastcluster": work}
+
+    compare(
+        "`count_clusters`",
+        ((name, seconds(partial(lq.count_clusters, e)), theirs(e)) for name, e in inputs.populations()),
+    )

@@ -1,0 +1,1 @@
+"""One-line selection for GP libraries."""

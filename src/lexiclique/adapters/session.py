@@ -1,0 +1,46 @@
+"""What the adapters share: selecting for one generation after another, and recording them."""
+
+import random
+from typing import TYPE_CHECKING, Any
+
+from lexiclique.arguments import Indices, as_count
+from lexiclique.exceptions import InputError
+from lexiclique.population import Errors
+from lexiclique.selection.parents import select
+from lexiclique.selection.plan import check_names
+
+if TYPE_CHECKING:
+    from lexiclique.recording import Run
+
+
+class Session:
+    def __init__(
+        self,
+        method: str,
+        run: "Run | None",
+        offload: bool,
+        start: int,
+        every: int,
+        analysis: dict[str, Any] | None,
+        options: dict[str, Any],
+    ) -> None:
+        check_names(method, options)
+        if offload and not (run and run.is_remote):
+            raise InputError("offload=True needs a run from a client: run=client.run(name)")
+        self.method, self.run, self.offload, self.options = method, run, offload, options
+        self.analysis = analysis or {}
+        self.generation = self.start = as_count(start, "start")
+        self.every = as_count(every, "every", 1)
+
+    def select(self, errors: Errors, n: int, maximize: bool = False) -> Indices:
+        """Seeded from Python's `random`, so that `random.seed` makes a run repeatable."""
+        choose = self.run.select if self.run and self.offload else select
+        return choose(errors, n, self.method, random.getrandbits(64), maximize, **self.options)
+
+    def begin_generation(self, errors: Errors, maximize: bool = False) -> None:
+        """Record the generation in the background. Raises what went wrong with an earlier one."""
+        if self.run:
+            self.run.raise_failure()
+            if (self.generation - self.start) % self.every == 0:
+                self.run.record(errors, self.generation, maximize=maximize, **self.analysis)
+        self.generation += 1

@@ -1,0 +1,1 @@
+"""Reading populations from the files that GP systems write."""
