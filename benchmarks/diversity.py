@@ -43,11 +43,15 @@ def mc_brb(inputs: Inputs, graph: Errors, limit: float) -> tuple[int | None, flo
     if not degrees.any():
         return 1, 0.0
     with tempfile.TemporaryDirectory() as folder:
-        np.array([4, len(graph), degrees.sum(), *degrees], np.int32).tofile(f"{folder}/b_degree.bin")
+        np.array([4, len(graph), degrees.sum(), *degrees], np.int32).tofile(
+            f"{folder}/b_degree.bin"
+        )
         np.nonzero(graph)[1].astype(np.int32).tofile(f"{folder}/b_adj.bin")
         command = [inputs.mc_brb.resolve(), "MC-BRB", folder]
         try:
-            done = subprocess.run(command, capture_output=True, text=True, timeout=limit, cwd=folder)
+            done = subprocess.run(
+                command, capture_output=True, text=True, timeout=limit, cwd=folder
+            )
         except subprocess.TimeoutExpired:
             return None, limit
     size, microseconds = re.findall(r"Clique Size: (\d+),.*Total Time: ([\d,]+)", done.stdout)[-1]
@@ -70,7 +74,13 @@ def curves(inputs: Inputs) -> None:
     columns = "curve, from the errors", "`max_clique` on its graphs", "MC-BRB", "its time-outs"
     heading("Every k of the default curve, one thread", "input", *columns)
     for name, (whole, own, theirs, late) in totals.items():
-        row(name, duration(whole), duration(own), f"{duration(theirs)} ({ratio(theirs / own)})", int(late))
+        row(
+            name,
+            duration(whole),
+            duration(own),
+            f"{duration(theirs)} ({ratio(theirs / own)})",
+            int(late),
+        )
 
 
 def _time_igraph(graph: Errors) -> float:
@@ -104,7 +114,11 @@ def dimacs(inputs: Inputs) -> None:
         theirs = mc_brb(inputs, graph, inputs.time_limit)[1]
         own_total, their_total = own_total + own, their_total + theirs
         row(known["graph"], duration(own), f"{duration(theirs)} ({ratio(theirs / own)})")
-    row("**total**", duration(own_total), f"{duration(their_total)} ({ratio(their_total / own_total)})")
+    row(
+        "**total**",
+        duration(own_total),
+        f"{duration(their_total)} ({ratio(their_total / own_total)})",
+    )
 
 
 def _pools(inputs: Inputs) -> dict[str, list[Errors]]:
@@ -131,7 +145,9 @@ def threads(inputs: Inputs) -> None:
 
 def pooled(inputs: Inputs) -> None:
     limit = inputs.time_limit
-    heading(f"Whole runs pooled, {limit:g} s for a curve, one thread", "input", "ε", "k", "MC-BRB's k")
+    heading(
+        f"Whole runs pooled, {limit:g} s for a curve, one thread", "input", "ε", "k", "MC-BRB's k"
+    )
     for name, generations in _pools(inputs).items():
         errors, left = np.vstack(generations), limit
         curve = lq.cluster_similarity(errors, DEFAULT_EPSILONS, time_limit=limit, threads=1)
@@ -150,5 +166,8 @@ def clusters(inputs: Inputs) -> None:
 
     compare(
         "`count_clusters`",
-        ((name, seconds(partial(lq.count_clusters, e)), theirs(e)) for name, e in inputs.populations()),
+        (
+            (name, seconds(partial(lq.count_clusters, e)), theirs(e))
+            for name, e in inputs.populations()
+        ),
     )

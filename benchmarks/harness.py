@@ -75,5 +75,8 @@ def compare(title: str, timings: Iterable[tuple[str, float, dict[str, float]]]) 
             ratios.setdefault(peer, []).append(theirs / ours)
         row(name, duration(ours), *(f"{duration(t)} ({ratio(t / ours)})" for t in peers.values()))
     if ratios:
-        means = (f"{ratio(statistics.geometric_mean(r))} (least {ratio(min(r))})" for r in ratios.values())
+        means = (
+            f"{ratio(statistics.geometric_mean(r))} (least {ratio(min(r))})"
+            for r in ratios.values()
+        )
         row("**geometric mean**", "", *means)

@@ -33,7 +33,9 @@ def package(errors: Errors, epsilon: bool = False) -> Work:
 def _plain_select() -> Any:
     with tempfile.TemporaryDirectory() as folder:
         source, library = Path(__file__).with_name("plain_loop.cpp"), f"{folder}/plain.so"
-        subprocess.run(["c++", "-O3", "-std=c++20", "-shared", "-fPIC", source, "-o", library], check=True)
+        subprocess.run(
+            ["c++", "-O3", "-std=c++20", "-shared", "-fPIC", source, "-o", library], check=True
+        )
         return ctypes.CDLL(library).plain_select
 
 

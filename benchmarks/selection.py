@@ -62,7 +62,11 @@ def deap(inputs: Inputs) -> None:
     compare(
         "`epsilon-dynamic` against `selAutomaticEpsilonLexicase`",
         (
-            (name, ours(errors, "epsilon-dynamic"), theirs(tools.selAutomaticEpsilonLexicase, errors))
+            (
+                name,
+                ours(errors, "epsilon-dynamic"),
+                theirs(tools.selAutomaticEpsilonLexicase, errors),
+            )
             for name, errors in inputs.populations(continuous=True)
         ),
     )
@@ -99,17 +103,30 @@ def awkward(inputs: Inputs) -> None:
         "100,000 × 1,000, Boolean": random.random((100_000, 1000)) < 0.3,
         "100,000 × 1,000, int64": random.integers(0, 50, (100_000, 1000)),
     }
-    heading("Awkward shapes, one parent for each row", "input", "lexicase", "one pass", "passes", "epsilon")
+    heading(
+        "Awkward shapes, one parent for each row",
+        "input",
+        "lexicase",
+        "one pass",
+        "passes",
+        "epsilon",
+    )
     for name, errors in shapes.items():
         plain = seconds(partial(lq.select, errors))
-        one_pass = seconds(lambda errors=errors: np.asarray(errors).view(np.asarray(errors).dtype.str.replace("b", "u")).max())
+        one_pass = seconds(
+            lambda errors=errors: (
+                np.asarray(errors).view(np.asarray(errors).dtype.str.replace("b", "u")).max()
+            )
+        )
         epsilon = seconds(partial(lq.select, errors, method="epsilon"))
         row(name, duration(plain), duration(one_pass), ratio(plain / one_pass), duration(epsilon))
 
 
 def lazy(inputs: Inputs) -> None:
     counts = (1, 10, 100, 1000)
-    heading("Lazy lexicase: the share of errors evaluated", "input", *(f"{n} parents" for n in counts))
+    heading(
+        "Lazy lexicase: the share of errors evaluated", "input", *(f"{n} parents" for n in counts)
+    )
     for name, errors in inputs.populations():
 
         def evaluate(rows: Any, case: int, errors: Errors = errors) -> Any:
@@ -130,7 +147,12 @@ def _time_toolbox(errors: Errors) -> float:
 
 def probabilities(inputs: Inputs) -> None:
     limit = inputs.time_limit
-    heading(f"Exact lexicase probabilities, {limit:g} s each", "input", "Lexiclique", "`ec-ecology-toolbox`")
+    heading(
+        f"Exact lexicase probabilities, {limit:g} s each",
+        "input",
+        "Lexiclique",
+        "`ec-ecology-toolbox`",
+    )
     for name, errors in inputs.populations():
         try:
             own = duration(seconds(partial(lq.selection_probabilities, errors, time_limit=limit)))

@@ -48,8 +48,9 @@ py::array_t<Out> to_array(const Items& items) {
   return array;
 }
 
-// Runs work(runtime) without the GIL. Signals are handled meanwhile, and `should_stop`, unless it is
-// None, is asked. Work that cannot finish raises what a handler raised, or else InterruptedError.
+// Runs work(runtime) without the GIL. Signals are handled meanwhile, and `should_stop`, unless it
+// is None, is asked. Work that cannot finish raises what a handler raised, or else
+// InterruptedError.
 class Call {
  public:
   Call(size_t threads, py::object should_stop = py::none())

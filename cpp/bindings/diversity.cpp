@@ -29,8 +29,9 @@ py::tuple search(const py::tuple& control, MakeGraphs make_graphs) {
   const Progress progress = [&](const std::vector<Clique>& cliques) {
     if (!listener.is_none()) call.call_python([&] { listener(to_python(cliques)); });
   };
-  const std::vector<Clique> cliques = call.run(
-      [&](Runtime& runtime) { return max_cliques(make_graphs(runtime), time_limit, progress, runtime); });
+  const std::vector<Clique> cliques = call.run([&](Runtime& runtime) {
+    return max_cliques(make_graphs(runtime), time_limit, progress, runtime);
+  });
   return py::make_tuple(to_python(cliques), call.failure());
 }
 
@@ -46,20 +47,23 @@ void bind_diversity(py::module_& module) {
     });
   });
 
-  module.def("similarity_cliques", [](const py::array& errors, bool maximize, const Array<Index>& rows,
-                                      const py::object& tolerance, const Array<Index>& cutoffs,
-                                      const Array<double>& offsets, const py::tuple& control) {
-    const Matrix matrix = as_matrix(errors, maximize);
-    const Numbers slack(tolerance);
-    std::optional<Distances> distances;
-    const auto conflicts = [&, cuts = to_vector(cutoffs)](size_t i) { return distances->at_least(cuts[i]); };
-    const std::vector<Index> vertices = to_vector(rows);
-    const NestedGraphs graphs{vertices.size(), conflicts, to_vector(offsets)};
-    return search(control, [&](Runtime& runtime) {
-      distances.emplace(matrix, vertices, slack, runtime);
-      return graphs;
-    });
-  });
+  module.def("similarity_cliques",
+             [](const py::array& errors, bool maximize, const Array<Index>& rows,
+                const py::object& tolerance, const Array<Index>& cutoffs,
+                const Array<double>& offsets, const py::tuple& control) {
+               const Matrix matrix = as_matrix(errors, maximize);
+               const Numbers slack(tolerance);
+               std::optional<Distances> distances;
+               const auto conflicts = [&, cuts = to_vector(cutoffs)](size_t i) {
+                 return distances->at_least(cuts[i]);
+               };
+               const std::vector<Index> vertices = to_vector(rows);
+               const NestedGraphs graphs{vertices.size(), conflicts, to_vector(offsets)};
+               return search(control, [&](Runtime& runtime) {
+                 distances.emplace(matrix, vertices, slack, runtime);
+                 return graphs;
+               });
+             });
 
   module.def("distances", [](const py::array& errors, bool maximize, const Array<Index>& rows,
                              const py::object& tolerance, size_t threads) {
@@ -76,19 +80,21 @@ void bind_diversity(py::module_& module) {
 
   module.def("correlation_diversity", [](const py::array& errors, size_t threads) {
     const Matrix matrix = as_matrix(errors, false);
-    return Call(threads).complete([&](Runtime& runtime) { return correlation_diversity(matrix, runtime); });
+    return Call(threads).complete(
+        [&](Runtime& runtime) { return correlation_diversity(matrix, runtime); });
   });
 
-  module.def("cluster_labels", [](const py::array& errors, bool maximize, const py::object& tolerance,
-                                  std::uint64_t numerator, std::uint64_t denominator, bool merge_at_limit, size_t threads,
-                                  const py::object& should_stop) {
-    const Matrix matrix = as_matrix(errors, maximize);
-    const Numbers slack(tolerance);
-    const Cut cut{numerator, denominator, merge_at_limit};
-    return to_array<std::int64_t>(Call(threads, should_stop).complete([&](Runtime& runtime) {
-      return cluster_labels(elite_cases(matrix, slack, runtime), cut, runtime);
-    }));
-  });
+  module.def(
+      "cluster_labels", [](const py::array& errors, bool maximize, const py::object& tolerance,
+                           std::uint64_t numerator, std::uint64_t denominator, bool merge_at_limit,
+                           size_t threads, const py::object& should_stop) {
+        const Matrix matrix = as_matrix(errors, maximize);
+        const Numbers slack(tolerance);
+        const Cut cut{numerator, denominator, merge_at_limit};
+        return to_array<std::int64_t>(Call(threads, should_stop).complete([&](Runtime& runtime) {
+          return cluster_labels(elite_cases(matrix, slack, runtime), cut, runtime);
+        }));
+      });
 }
 
 }  // namespace lexiclique

@@ -3,7 +3,8 @@
 
 namespace py = pybind11;
 
-// The instruction sets that this processor can run, the best last. Keep in step with CMakeLists.txt.
+// The instruction sets that this processor can run, the best last. Keep in step with
+// CMakeLists.txt.
 static py::list instruction_sets() {
   py::list names;
   names.append("portable");

@@ -7,7 +7,8 @@ namespace lexiclique {
 Matrix as_matrix(const py::array& errors, bool maximize) {
   const char kind = errors.dtype().kind();
   const int width = std::countr_zero(size_t(errors.itemsize()));
-  const Type type = kind == 'f' ? (width == 2 ? Type::f32 : Type::f64) : Type(2 * width + (kind == 'i'));
+  const Type type =
+      kind == 'f' ? (width == 2 ? Type::f32 : Type::f64) : Type(2 * width + (kind == 'i'));
   const size_t rows = errors.shape(0), cases = errors.shape(1);
   const bool by_case = (errors.flags() & py::array::f_style) && rows > 1;
   return {errors.data(), type, rows, cases, by_case, maximize, {}};
@@ -15,14 +16,16 @@ Matrix as_matrix(const py::array& errors, bool maximize) {
 
 BitMatrix as_bit_matrix(const Array<std::uint8_t>& packed, size_t columns) {
   BitMatrix bits(packed.shape(0), columns);
-  for (size_t row = 0; row < bits.rows(); ++row) std::memcpy(bits[row], packed.data(row), packed.shape(1));
+  for (size_t row = 0; row < bits.rows(); ++row)
+    std::memcpy(bits[row], packed.data(row), packed.shape(1));
   return bits;
 }
 
 void bind_population(py::module_& module) {
   module.def("representatives", [](const py::array& errors, size_t threads) {
     const Matrix matrix = as_matrix(errors, false);
-    const auto groups = Call(threads).complete([&](Runtime& runtime) { return Duplicates(matrix, runtime); });
+    const auto groups =
+        Call(threads).complete([&](Runtime& runtime) { return Duplicates(matrix, runtime); });
     std::vector<Index> of_rows(matrix.rows);
     for (size_t row = 0; row < matrix.rows; ++row) of_rows[row] = groups.representative_of(row);
     return to_array<std::int64_t>(of_rows);
@@ -30,8 +33,8 @@ void bind_population(py::module_& module) {
 
   module.def("median_deviations", [](const py::array& errors, size_t threads) {
     const Matrix matrix = as_matrix(errors, false);
-    return to_array<double>(
-        Call(threads).complete([&](Runtime& runtime) { return median_deviations(matrix, runtime); }));
+    return to_array<double>(Call(threads).complete(
+        [&](Runtime& runtime) { return median_deviations(matrix, runtime); }));
   });
 
   module.def("rank_totals", [](const py::array& errors, bool maximize, size_t threads) {
@@ -44,8 +47,8 @@ void bind_population(py::module_& module) {
                                size_t threads) {
     const Matrix matrix = as_matrix(errors, maximize);
     const Numbers slack(tolerance);
-    const BitMatrix bits =
-        Call(threads).complete([&](Runtime& runtime) { return elite_cases(matrix, slack, runtime); });
+    const BitMatrix bits = Call(threads).complete(
+        [&](Runtime& runtime) { return elite_cases(matrix, slack, runtime); });
     return py::array_t<Word>({bits.rows(), bits.words()}, bits[0]);
   });
 }

@@ -8,12 +8,15 @@ namespace {
 
 using Integers = py::array_t<std::int64_t>;
 
-std::span<std::int64_t> contents(Integers& array) { return {array.mutable_data(), size_t(array.size())}; }
+std::span<std::int64_t> contents(Integers& array) {
+  return {array.mutable_data(), size_t(array.size())};
+}
 
 // Python passes a method as (filter, epsilon, weights, batch_size).
 struct Method {
   explicit Method(const py::tuple& given)
-      : epsilon(given[1]), weights(given[2]),
+      : epsilon(given[1]),
+        weights(given[2]),
         lexicase{Filter(given[0].cast<int>()), epsilon, weights, given[3].cast<size_t>()} {}
   Numbers epsilon, weights;
   Lexicase lexicase;
@@ -70,22 +73,23 @@ void bind_selection(py::module_& module) {
     });
   });
 
-  module.def("lazy_lexicase", [](const py::function& evaluate, size_t rows, size_t cases, bool maximize,
-                                 const py::tuple& given, size_t n, std::uint64_t seed) {
-    const Method method(given);
-    Integers parents(n);
-    const Draws draws{seed, contents(parents)};
-    py::object answer;  // alive until the core has read it
-    const Evaluate ask = [&](Indices of_rows, Index on_case) {
-      const py::gil_scoped_acquire acquired;
-      answer = evaluate(to_array<std::int64_t>(of_rows), on_case);
-      return as_matrix(answer, maximize);
-    };
-    const size_t evaluations = Call(1).complete([&](Runtime& runtime) {
-      return select_lazily(ask, rows, cases, method.lexicase, draws, runtime);
-    });
-    return py::make_tuple(parents, evaluations);
-  });
+  module.def("lazy_lexicase",
+             [](const py::function& evaluate, size_t rows, size_t cases, bool maximize,
+                const py::tuple& given, size_t n, std::uint64_t seed) {
+               const Method method(given);
+               Integers parents(n);
+               const Draws draws{seed, contents(parents)};
+               py::object answer;  // alive until the core has read it
+               const Evaluate ask = [&](Indices of_rows, Index on_case) {
+                 const py::gil_scoped_acquire acquired;
+                 answer = evaluate(to_array<std::int64_t>(of_rows), on_case);
+                 return as_matrix(answer, maximize);
+               };
+               const size_t evaluations = Call(1).complete([&](Runtime& runtime) {
+                 return select_lazily(ask, rows, cases, method.lexicase, draws, runtime);
+               });
+               return py::make_tuple(parents, evaluations);
+             });
 
   module.def("probabilities", [](const py::array& errors, bool maximize, const py::tuple& given,
                                  double time_limit, size_t max_bytes) {
@@ -97,12 +101,13 @@ void bind_selection(py::module_& module) {
     }));
   });
 
-  module.def("farthest_cases", [](const py::array& packed, size_t individuals, size_t count,
-                                  std::uint64_t seed) {
-    const BitMatrix solvers = as_bit_matrix(packed, individuals);
-    return to_array<std::int64_t>(
-        Call(1).complete([&](Runtime& runtime) { return farthest_cases(solvers, count, seed, runtime); }));
-  });
+  module.def("farthest_cases",
+             [](const py::array& packed, size_t individuals, size_t count, std::uint64_t seed) {
+               const BitMatrix solvers = as_bit_matrix(packed, individuals);
+               return to_array<std::int64_t>(Call(1).complete([&](Runtime& runtime) {
+                 return farthest_cases(solvers, count, seed, runtime);
+               }));
+             });
 
   module.def("permutation", [](size_t count, std::uint64_t seed) {
     std::vector<Index> order = all_indices(count);

@@ -53,7 +53,8 @@ inline void for_each_member(const Word* set, size_t words, Visit visit) {
     const size_t size = std::min(kWordBits, words - begin);
     Word occupied = 0;
     size_t i = 0;
-    for (; i + kLanes <= size; i += kLanes) occupied |= Word{nonzero_lanes(load_lanes(set + begin + i))} << i;
+    for (; i + kLanes <= size; i += kLanes)
+      occupied |= Word{nonzero_lanes(load_lanes(set + begin + i))} << i;
     for (; i < size; ++i) occupied |= Word{set[begin + i] != 0} << i;
     for (; occupied; occupied &= occupied - 1) {
       const size_t w = begin + std::countr_zero(occupied);

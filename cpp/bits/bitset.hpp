@@ -28,11 +28,17 @@ class Bitset {
   void insert(size_t v) { lexiclique::insert(data(), v); }
   void erase(size_t v) { lexiclique::erase(data(), v); }
 
-  void clear() { update([] { return Part{}; }); }
-  void assign(const Word* other) { update([](auto a) { return a; }, other); }
+  void clear() {
+    update([] { return Part{}; });
+  }
+  void assign(const Word* other) {
+    update([](auto a) { return a; }, other);
+  }
   void assign_common(const Word* a, const Word* b) { update(kBoth, a, b); }
   void keep(const Word* other) { update(kBoth, *this, other); }
-  void drop(const Word* other) { update([](auto a, auto b) { return a & ~b; }, *this, other); }
+  void drop(const Word* other) {
+    update([](auto a, auto b) { return a & ~b; }, *this, other);
+  }
   void add(const Word* other) { update(std::bit_or(), *this, other); }
   void flip(const Word* other) { update(std::bit_xor(), *this, other); }
 
@@ -127,8 +133,8 @@ class Bitset {
     return nonzero(found);
   }
 
-  alignas(std::clamp<size_t>(W, 1, kLanes) * sizeof(Word))
-      std::conditional_t<W == 0, Buffer<Word>, std::array<Word, W>> words_;
+  alignas(std::clamp<size_t>(W, 1, kLanes) *
+          sizeof(Word)) std::conditional_t<W == 0, Buffer<Word>, std::array<Word, W>> words_;
 };
 
 // Calls work.operator()<W>() with the width that suits rows of `words` words.

@@ -1,5 +1,6 @@
-// Vector kernels on bits. Intrinsics stay here and in doubles.hpp: the core is compiled once for each
-// instruction set, and all else is plain loops over these operations, and left to the compiler's vectoriser.
+// Vector kernels on bits. Intrinsics stay here and in doubles.hpp: the core is compiled once for
+// each instruction set, and all else is plain loops over these operations, and left to the
+// compiler's vectoriser.
 #pragma once
 
 #include <algorithm>
@@ -52,7 +53,8 @@ inline Word sum_lanes(Lanes x) {
 #if LEXICLIQUE_AVX512
   const __m256i four = _mm256_add_epi64(_mm512_maskz_extracti64x4_epi64(0xf, __m512i(x), 0),
                                         _mm512_maskz_extracti64x4_epi64(0xf, __m512i(x), 1));
-  const __m128i two = _mm_add_epi64(_mm256_castsi256_si128(four), _mm256_extracti128_si256(four, 1));
+  const __m128i two =
+      _mm_add_epi64(_mm256_castsi256_si128(four), _mm256_extracti128_si256(four, 1));
   return _mm_cvtsi128_si64(_mm_add_epi64(two, _mm_unpackhi_epi64(two, two)));
 #else
   Word sum = 0;

@@ -33,8 +33,13 @@ template <size_t W>
 class Bound {
  public:
   Bound(const Subproblem& problem, BoundScratch& scratch, Runtime& runtime)
-      : conflicts_(problem.graph->conflicts), scratch_(scratch), runtime_(runtime),
-        rest_(problem.candidate_set<W>()), usable_(rest_), alive_(words()), killed_(words()) {}
+      : conflicts_(problem.graph->conflicts),
+        scratch_(scratch),
+        runtime_(runtime),
+        rest_(problem.candidate_set<W>()),
+        usable_(rest_),
+        alive_(words()),
+        killed_(words()) {}
 
   // Returns the candidates that could not be absorbed into a set with no clique above `room`.
   Bitset<W> unabsorbed(size_t room) {

@@ -25,8 +25,8 @@ class CliqueSearch {
 
   const Clique& result() const { return result_; }
 
-  // Searches on, on all the runtime's threads, for about `seconds`. With `tighten`, part of the time
-  // goes to lowering the upper bound, which only pays if the search may have to stop early.
+  // Searches on, on all the runtime's threads, for about `seconds`. With `tighten`, part of the
+  // time goes to lowering the upper bound, which only pays if the search may have to stop early.
   void advance(double seconds, bool tighten, Runtime& runtime);
 
   // Adopts what is known from elsewhere: a clique of this graph, or a bound on its cliques.

@@ -6,15 +6,20 @@
 namespace lexiclique {
 namespace {
 
-// Adds a vertex that conflicts with no member, or else swaps in one that conflicts with one, or else
-// forces in any. A vertex that leaves may not return for a few moves.
+// Adds a vertex that conflicts with no member, or else swaps in one that conflicts with one, or
+// else forces in any. A vertex that leaves may not return for a few moves.
 template <size_t W>
 class Tabu {
  public:
   Tabu(const Subproblem& problem, Random random)
-      : problem_(problem), conflicts_(problem.graph->conflicts), random_(random),
-        members_(conflicts_.words()), allowed_(problem.candidate_set<W>()), moves_(members_),
-        additions_(members_), counts_(conflicts_.words(), conflicts_.rows()) {
+      : problem_(problem),
+        conflicts_(problem.graph->conflicts),
+        random_(random),
+        members_(conflicts_.words()),
+        allowed_(problem.candidate_set<W>()),
+        moves_(members_),
+        additions_(members_),
+        counts_(conflicts_.words(), conflicts_.rows()) {
     releases_.fill(kNobody);
   }
 
@@ -118,7 +123,8 @@ void Colouring::improve(Random& random, const Slice& slice) {
     default: std::ranges::reverse(classes_);
   }
   std::vector<Index> order;
-  for (const std::vector<Index>& members : classes_) order.insert(order.end(), members.begin(), members.end());
+  for (const std::vector<Index>& members : classes_)
+    order.insert(order.end(), members.begin(), members.end());
   const BitMatrix conflicts = graph_->conflicts.induced(order);
   with_width(conflicts.words(), [&]<size_t W>() {
     Bitset<W> uncoloured(conflicts.words());
@@ -126,7 +132,8 @@ void Colouring::improve(Random& random, const Slice& slice) {
     size_t colours = 0;
     for (; uncoloured.any(); ++colours) {
       classes_[colours].clear();
-      take_colour_class(conflicts, uncoloured, [&](Index v) { classes_[colours].push_back(order[v]); });
+      take_colour_class(conflicts, uncoloured,
+                        [&](Index v) { classes_[colours].push_back(order[v]); });
     }
     classes_.resize(colours);
   });
@@ -136,7 +143,8 @@ std::vector<Index> Colouring::order() const {
   auto classes = classes_;
   std::ranges::stable_sort(classes, std::greater(), &std::vector<Index>::size);
   std::vector<Index> order;
-  for (const std::vector<Index>& members : classes) order.insert(order.end(), members.begin(), members.end());
+  for (const std::vector<Index>& members : classes)
+    order.insert(order.end(), members.begin(), members.end());
   return order;
 }
 

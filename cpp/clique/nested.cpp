@@ -8,7 +8,9 @@ namespace {
 class Chain {
  public:
   Chain(const NestedGraphs& graphs, Runtime& runtime)
-      : offsets_(graphs.offsets), searches_(offsets_.size()), spent_(offsets_.size()),
+      : offsets_(graphs.offsets),
+        searches_(offsets_.size()),
+        spent_(offsets_.size()),
         cliques_(offsets_.size(), Clique{{}, graphs.vertices}) {
     if (graphs.vertices > 0) cliques_[0].members = {0};
     // Small graphs take so little time that they get their first attempt whatever the limit.
@@ -16,7 +18,8 @@ class Chain {
     std::atomic<size_t> next = 0;
     const size_t threads = graphs.vertices < 200 ? 1 : std::min(runtime.threads(), size());
     runtime.on_threads(threads, [&](size_t) {
-      for (size_t i; (i = next++) < size() && (graphs.vertices <= kSmall || !runtime.should_stop());)
+      for (size_t i;
+           (i = next++) < size() && (graphs.vertices <= kSmall || !runtime.should_stop());)
         searches_[i] = std::make_unique<CliqueSearch>(graphs.conflicts(i), runtime);
     });
     exchange();
@@ -60,7 +63,8 @@ class Chain {
     for (size_t i = 0; i < size(); ++i) {
       if (cliques_[i].exact()) continue;
       const size_t found = cliques_[i].members.size(), gap = cliques_[i].upper_bound - found;
-      const double burden = spent_[i] * std::sqrt(gap) / (offsets_[i] + found <= best_proved ? 32 : 1);
+      const double burden =
+          spent_[i] * std::sqrt(gap) / (offsets_[i] + found <= best_proved ? 32 : 1);
       if (burden < least) least = burden, chosen = i;
     }
     return chosen;

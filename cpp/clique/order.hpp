@@ -32,7 +32,8 @@ inline void compact(Subproblem& problem, std::vector<Index> order) {
   problem.candidates.assign(conflicts.words(), 0);
   insert_first(problem.candidates.data(), order.size());
   for (Index& v : order) v = problem.graph->labels[v];
-  problem.graph = std::make_shared<Subgraph>(Subgraph{std::move(conflicts), std::move(order), true});
+  problem.graph =
+      std::make_shared<Subgraph>(Subgraph{std::move(conflicts), std::move(order), true});
 }
 
 }  // namespace lexiclique

@@ -49,8 +49,9 @@ class Tree::Explorer {
   bool claim() {
     for (std::unique_lock lock(tree_.mutex_);; lock.lock()) {
       tree_.shortage_ = ++tree_.waiting_ - int(tree_.open_.size());
-      const bool settled = tree_.changed_.wait_for(
-          lock, std::chrono::milliseconds(2), [&] { return !tree_.open_.empty() || tree_.busy_ == 0; });
+      const bool settled = tree_.changed_.wait_for(lock, std::chrono::milliseconds(2), [&] {
+        return !tree_.open_.empty() || tree_.busy_ == 0;
+      });
       tree_.shortage_ = --tree_.waiting_ - int(tree_.open_.size()) + !tree_.open_.empty();
       if (settled) {
         if (tree_.open_.empty()) return false;

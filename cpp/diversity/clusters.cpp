@@ -15,8 +15,11 @@ namespace {
 class Linkage {
  public:
   Linkage(const BitMatrix& elitized, const Duplicates& duplicates)
-      : count_(duplicates.representatives().size()), points_(elitized, duplicates.representatives()),
-        parents_(all_indices(count_)), sums_(count_), near_(words_for(count_)) {
+      : count_(duplicates.representatives().size()),
+        points_(elitized, duplicates.representatives()),
+        parents_(all_indices(count_)),
+        sums_(count_),
+        near_(words_for(count_)) {
     for (Index row : duplicates.representatives()) {
       sizes_.push_back(duplicates.copies(row).size());
       inverse_sizes_.push_back(1 / sizes_.back());
@@ -69,14 +72,18 @@ class Linkage {
   // The cluster that this one would merge with; itself if none is near enough.
   Index nearest(Index cluster, const Cut& cut) {
     const double* sums = sums_of(cluster);
-    const auto reach = [=, inverse = inverse_sizes_.data()](size_t i) { return sums[i] * inverse[i]; };
+    const auto reach = [=, inverse = inverse_sizes_.data()](size_t i) {
+      return sums[i] * inverse[i];
+    };
     const double least = least_of(count_, reach);
     if (least / sizes_[cluster] > (1 + kMargin) * cut.numerator / cut.denominator) return cluster;
     pack_bits(count_, near_.data(), [=](size_t i) { return reach(i) <= least * (1 + kMargin); });
     const auto product = [](Word a, Word b) { return static_cast<unsigned __int128>(a) * b; };
     Index best = cluster;
     for_each_member(near_.data(), near_.size(), [&](Index other) {
-      if (best == cluster || product(sums[other], sizes_[best]) <= product(sums[best], sizes_[other])) best = other;
+      if (best == cluster ||
+          product(sums[other], sizes_[best]) <= product(sums[best], sizes_[other]))
+        best = other;
     });
     const auto mean = product(sums[best], cut.denominator);
     const auto limit = product(cut.numerator, sizes_[cluster] * sizes_[best]);

@@ -23,7 +23,9 @@ bool centre(const Matrix& matrix, Index row, Buffer<double>& values) {
   const size_t cases = matrix.cases;
   matrix.read_row_costs(row, values.data());
   if (sum_of(cases, [&](size_t c) { return values[c] * 0; }) != 0) return false;
-  const auto largest = [&] { return -least_of(cases, [&](size_t c) { return -std::abs(values[c]); }); };
+  const auto largest = [&] {
+    return -least_of(cases, [&](size_t c) { return -std::abs(values[c]); });
+  };
   // Measuring from the first value keeps small differences between large values.
   const Exact first = matrix.exact(row, 0);
   const bool rounded = largest() >= 0x1p53;

@@ -85,7 +85,8 @@ void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolera
   std::ranges::sort(sorted, {}, &std::pair<std::int64_t, Index>::first);
   const auto alike = [&](size_t better, size_t worse) {
     return sorted[better].first == sorted[worse].first ||
-           (tolerance > 0 && costs[sorted[worse].second] <= costs[sorted[better].second] + tolerance);
+           (tolerance > 0 &&
+            costs[sorted[worse].second] <= costs[sorted[better].second] + tolerance);
   };
   for (size_t rank = 0, lowest = 0, highest = 0; rank < size; ++rank) {
     while (!alike(lowest, rank)) ++lowest;
@@ -113,7 +114,8 @@ void Distances::compare_exactly(const Matrix& matrix, Indices rows, Runtime& run
                    [&](size_t i) { vectors.distances_from(i, i, line(i)); });
 }
 
-void Distances::compare_within(const Matrix& matrix, Indices rows, Slack tolerance, Runtime& runtime) {
+void Distances::compare_within(const Matrix& matrix, Indices rows, Slack tolerance,
+                               Runtime& runtime) {
   // Ranks are kept in tiles of individuals, so that a tile's counts stay in registers.
   constexpr size_t kTile = 16 * kLanes;
   const size_t cases = matrix.cases, tiles = ceil_div(size_, kTile);
@@ -153,7 +155,8 @@ void Distances::fill_square(std::int32_t* cells) const {
 BitMatrix Distances::at_least(size_t cutoff) const {
   BitMatrix apart(size_, size_);
   for (size_t i = 1; i < size_; ++i)
-    pack_bits(i, apart[i], [line = before(i), least = Code(cutoff)](size_t j) { return line[j] >= least; });
+    pack_bits(i, apart[i],
+              [line = before(i), least = Code(cutoff)](size_t j) { return line[j] >= least; });
   apart.mirror_lower_triangle();
   return apart;
 }

@@ -3,7 +3,8 @@
 namespace lexiclique {
 namespace {
 
-// A row's hash is the sum of its terms. The shift lets high bits, such as exponents, reach the rest.
+// A row's hash is the sum of its terms. The shift lets high bits, such as exponents, reach the
+// rest.
 Word hash_term(Word value, Word salt) { return (value ^ (value >> 29)) * salt; }
 
 Buffer<Word> make_salts(size_t count) {

@@ -25,7 +25,8 @@ Elite scan_cases(const Matrix& matrix, TypedMatrix<T> typed, Runtime& runtime) {
   runtime.for_each(matrix.cases, 2 * rows * matrix.nanoseconds_per_value(), [&](size_t c) {
     const auto key = [typed, column = typed.column(c)](size_t i) { return typed.key(column[i]); };
     Key best = key(0), worst = best;
-    for (size_t i = 0; i < rows; ++i) best = std::min(best, key(i)), worst = std::max(worst, key(i));
+    for (size_t i = 0; i < rows; ++i)
+      best = std::min(best, key(i)), worst = std::max(worst, key(i));
     pack_bits(rows, by_case[c], [=](size_t i) { return key(i) == best; });
     if (complete && has_room_between(best, worst) &&
         !only_extremes<Key>(rows, key, [=](size_t) { return best; }, [=](size_t) { return worst; }))
@@ -45,7 +46,7 @@ Elite scan_rows(const Matrix& matrix, TypedMatrix<T> typed, Indices rows, Runtim
   const size_t strips = ceil_div(cases, kStrip);
   runtime.for_each(strips, rows.size() * cases * value_time / strips, [&](size_t strip) {
     const size_t left = strip * kStrip, width = std::min(kStrip, cases - left);
-    Key *__restrict low = &best[left], *__restrict high = &worst[left];
+    Key* __restrict low = &best[left], * __restrict high = &worst[left];
     // Rows go in pairs, which halves the stores.
     for (size_t i = 0; i < rows.size(); i += 2) {
       const T* first = typed.row(rows[i]) + left;

@@ -14,7 +14,8 @@ void Matrix::read_keys(size_t on_case, Indices of_rows, std::int64_t* keys) cons
 
 void Matrix::read_costs(size_t on_case, Indices of_rows, double* costs) const {
   visit([&](auto typed) {
-    for (size_t i = 0; i < of_rows.size(); ++i) costs[i] = typed.cost(typed.at(of_rows[i], on_case));
+    for (size_t i = 0; i < of_rows.size(); ++i)
+      costs[i] = typed.cost(typed.at(of_rows[i], on_case));
   });
 }
 

@@ -27,9 +27,8 @@ struct Exact {
 template <class T>
 struct TypedMatrix {
   using Value = T;
-  using Key = std::make_signed_t<
-      std::conditional_t<std::is_integral_v<T>, T,
-                         std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>>;
+  using Key = std::make_signed_t<std::conditional_t<
+      std::is_integral_v<T>, T, std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>>;
   static constexpr Key kLastKey = std::numeric_limits<Key>::max();
 
   const T* values;

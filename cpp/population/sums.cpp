@@ -88,7 +88,8 @@ std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime) {
   };
 
   const Duplicates duplicates(matrix, runtime);
-  std::vector<Index> order(duplicates.representatives().begin(), duplicates.representatives().end());
+  std::vector<Index> order(duplicates.representatives().begin(),
+                           duplicates.representatives().end());
   std::ranges::sort(order, less);
   std::vector<Index> ranks(matrix.rows);
   Index rank = 0;

@@ -20,13 +20,13 @@ class ExactSum {
 
  private:
   void add(double value);
-  static constexpr size_t kDigits = 68;     // of 32 bits each: the whole range of a double
+  static constexpr size_t kDigits = 68;         // of 32 bits each: the whole range of a double
   std::array<std::int64_t, kDigits> digits_{};  // most significant first
 };
 
 struct RowSums {
-  std::vector<double> total;    // over all cases, rounded and scaled
-  std::vector<double> largest;  // the greatest finite magnitude
+  std::vector<double> total;     // over all cases, rounded and scaled
+  std::vector<double> largest;   // the greatest finite magnitude
   std::vector<double> fraction;  // 0 if every finite value is a whole number
 
   RowSums(const Matrix& matrix, Runtime& runtime);

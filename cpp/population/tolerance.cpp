@@ -61,7 +61,8 @@ double Deviation::of(std::span<const double> costs) {
   for (Buffer<double>* buffer : {&finite_, &below_, &above_})
     if (buffer->size() < costs.size() + kLanes) buffer->resize(costs.size() + kLanes);
   // NaN falls on neither side of a pivot, so two splits leave the finite values.
-  size_t count = split_around(kInfinity, costs.data(), costs.size(), finite_.data(), above_.data()).below;
+  size_t count =
+      split_around(kInfinity, costs.data(), costs.size(), finite_.data(), above_.data()).below;
   count = split_around(-kInfinity, finite_.data(), count, below_.data(), finite_.data()).above;
   if (count == 0) return 0;
   const double centre = median(count);

@@ -29,7 +29,8 @@ class Random {
 
   template <class Items>
   void shuffle(Items& items) {
-    for (size_t left = items.size(); left > 1; --left) std::swap(items[left - 1], items[below(left)]);
+    for (size_t left = items.size(); left > 1; --left)
+      std::swap(items[left - 1], items[below(left)]);
   }
 
  private:

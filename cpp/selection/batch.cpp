@@ -37,7 +37,9 @@ class BatchRule : public Rule {
       keep_least_exact_sum(pool, cases);
   }
 
-  double event_nanoseconds() const override { return 100 + 0.15 * matrix_.rows * (batch_size_ + 3); }
+  double event_nanoseconds() const override {
+    return 100 + 0.15 * matrix_.rows * (batch_size_ + 3);
+  }
 
  private:
   bool tie_for_certain(Pool& pool, Indices cases) const {

@@ -24,7 +24,8 @@ double normal_above(double tail) {
   return x + step / (1 - x * step / 2);
 }
 
-// One event's cases by falling importance: a random order, and the order statistics of normal draws.
+// One event's cases by falling importance: a random order, and the order statistics of normal
+// draws.
 class Importance {
  public:
   Importance(size_t cases, double pressure) : order_(cases, {}), pressure_(pressure) {}
@@ -66,7 +67,8 @@ double inverse_spread(std::span<const double> costs) {
   if (largest < 0x1p-1000) return 0;
   const auto unit = [&](double cost) { return cost / largest - origin / largest; };
   for (double cost : costs) mean += std::isfinite(cost) ? unit(cost) / count : 0;
-  for (double cost : costs) squares += std::isfinite(cost) ? (unit(cost) - mean) * (unit(cost) - mean) : 0;
+  for (double cost : costs)
+    squares += std::isfinite(cost) ? (unit(cost) - mean) * (unit(cost) - mean) : 0;
   return squares > 0 ? 1 / largest / std::sqrt(squares / count) : 0;
 }
 
@@ -106,9 +108,9 @@ class Dalex {
         return sums[row] + weight * positive[row];
       };
       const Indices members = pool.is_list() ? pool.members() : Indices();
-      const double best = members.empty()
-                              ? least_of(matrix_.rows, highest)
-                              : least_of(members.size(), [&](size_t i) { return highest(members[i]); });
+      const double best =
+          members.empty() ? least_of(matrix_.rows, highest)
+                          : least_of(members.size(), [&](size_t i) { return highest(members[i]); });
       const double limit = best + (weight + kRounding) * negative_ + kRounding * std::abs(best);
       pool.keep_rows([=](size_t row) { return sums[row] <= limit + 0x1p-1000; });
     }
@@ -124,7 +126,8 @@ class Dalex {
       if (difference > weight * (positive_[b] + negative_) + 0x1p-1000) break;
       if (-difference > weight * (positive_[a] + negative_) + 0x1p-1000) break;
       const Exact x = matrix_.exact(a, on_case), y = matrix_.exact(b, on_case);
-      const long double gap = static_cast<long double>(x.cost) - y.cost + (x.remainder - y.remainder);
+      const long double gap =
+          static_cast<long double>(x.cost) - y.cost + (x.remainder - y.remainder);
       difference += weight * scales_[on_case] * gap;
     }
     return difference;
@@ -138,11 +141,14 @@ class Dalex {
 };
 
 // Every weight is positive, so a sum is −∞, finite, +∞ or NaN whatever the draw.
-int sum_class(double total) { return std::isnan(total) ? 2 : std::isfinite(total) ? 0 : total < 0 ? -1 : 1; }
+int sum_class(double total) {
+  return std::isnan(total) ? 2 : std::isfinite(total) ? 0 : total < 0 ? -1 : 1;
+}
 
 }  // namespace
 
-void select_dalex(const Matrix& given, double pressure, bool relaxed, Draws draws, Runtime& runtime) {
+void select_dalex(const Matrix& given, double pressure, bool relaxed, Draws draws,
+                  Runtime& runtime) {
   const Duplicates duplicates(given, runtime);
   const RowSums sums(given, runtime);
   const auto class_of = [&](Index row) { return sum_class(sums.total[row]); };
@@ -160,20 +166,22 @@ void select_dalex(const Matrix& given, double pressure, bool relaxed, Draws draw
   const Matrix matrix = given.arranged_by_case(runtime);
   const Dalex dalex(matrix, relaxed, contenders);
   runtime.share(draws.parents.size(), 1000 + 2.0 * matrix.rows, [&] {
-    return [&, pool = Pool(matrix.rows, contenders), importance = Importance(matrix.cases, pressure),
-            winners = std::vector<Index>()](size_t event) mutable {
-      Random random(draws.seed, event);
-      importance.restart(Random(random.bits()));
-      pool.refill();
-      dalex.screen(pool, importance);
-      winners.clear();
-      for (Index row : pool.members()) {
-        const long double verdict = winners.empty() ? 0 : dalex.compare(row, winners[0], importance);
-        if (verdict < 0) winners.clear();
-        if (verdict <= 0) winners.push_back(row);
-      }
-      draws.parents[event] = duplicates.draw(winners, random);
-    };
+    return
+        [&, pool = Pool(matrix.rows, contenders), importance = Importance(matrix.cases, pressure),
+         winners = std::vector<Index>()](size_t event) mutable {
+          Random random(draws.seed, event);
+          importance.restart(Random(random.bits()));
+          pool.refill();
+          dalex.screen(pool, importance);
+          winners.clear();
+          for (Index row : pool.members()) {
+            const long double verdict =
+                winners.empty() ? 0 : dalex.compare(row, winners[0], importance);
+            if (verdict < 0) winners.clear();
+            if (verdict <= 0) winners.push_back(row);
+          }
+          draws.parents[event] = duplicates.draw(winners, random);
+        };
   });
 }
 

@@ -10,9 +10,13 @@ namespace {
 class EpsilonRule : public Rule {
  public:
   EpsilonRule(Matrix matrix, const Duplicates& duplicates, const Lexicase& method)
-      : matrix_(std::move(matrix)), duplicates_(duplicates), given_(method.epsilon),
+      : matrix_(std::move(matrix)),
+        duplicates_(duplicates),
+        given_(method.epsilon),
         dynamic_(method.filter == Filter::epsilon_dynamic && given_.empty()),
-        summaries_(matrix_.cases), elite_(matrix_.cases, matrix_.rows), passing_(elite_) {}
+        summaries_(matrix_.cases),
+        elite_(matrix_.cases, matrix_.rows),
+        passing_(elite_) {}
 
   void narrow(Pool& pool, Indices cases) const override {
     const Index on_case = cases[0];

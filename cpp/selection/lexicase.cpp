@@ -36,9 +36,13 @@ class Selector {
  public:
   Selector(const Rule& rule, const Duplicates& duplicates, size_t cases, const Lexicase& method,
            bool count_every_case)
-      : rule_(rule), duplicates_(duplicates), batch_size_(method.batch_size),
+      : rule_(rule),
+        duplicates_(duplicates),
+        batch_size_(method.batch_size),
         passed_(count_every_case || !method.weights.empty() ? nullptr : rule.passed_cases()),
-        errors_(passed_ ? nullptr : rule.errors()), pool_(duplicates.rows(), duplicates.representatives()), order_(cases, method.weights),
+        errors_(passed_ ? nullptr : rule.errors()),
+        pool_(duplicates.rows(), duplicates.representatives()),
+        order_(cases, method.weights),
         splitting_(words_for(cases)) {}
 
   Index select(Random random) {
@@ -75,7 +79,8 @@ class Selector {
         const Index on_case = order_.next(random);
         const auto first = typed.at(members[0], on_case);
 #pragma GCC unroll 1
-        for (size_t i = 1; same && i < members.size(); ++i) same = typed.at(members[i], on_case) == first;
+        for (size_t i = 1; same && i < members.size(); ++i)
+          same = typed.at(members[i], on_case) == first;
       }
     });
   }
@@ -126,8 +131,8 @@ std::unique_ptr<Rule> make_rule(const Matrix& matrix, const Duplicates& duplicat
   }
 }
 
-void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases, const Lexicase& method,
-                Draws draws, Runtime& runtime, const EventCosts* costs) {
+void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
+                const Lexicase& method, Draws draws, Runtime& runtime, const EventCosts* costs) {
   runtime.share(draws.parents.size(), rule.event_nanoseconds(), [&] {
     return [&, selector = Selector(rule, duplicates, cases, method, costs)](size_t event) mutable {
       draws.parents[event] = selector.select(Random(draws.seed, event));
@@ -142,8 +147,8 @@ void select_lexicase(const Matrix& matrix, const Lexicase& method, Draws draws, 
                      const EventCosts* costs) {
   const Duplicates duplicates =
       costs && !costs->distinct ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
-  run_events(*make_rule(matrix, duplicates, method, runtime), duplicates, matrix.cases, method, draws,
-             runtime, costs);
+  run_events(*make_rule(matrix, duplicates, method, runtime), duplicates, matrix.cases, method,
+             draws, runtime, costs);
 }
 
 }  // namespace lexiclique

@@ -11,8 +11,13 @@ constexpr size_t kSmallPool = 8;
 class Pool {
  public:
   Pool(size_t rows, Indices everyone)
-      : keys(rows), costs(rows), rows_(rows), words_(words_for(rows)), everyone_(everyone),
-        sets_(4, rows), list_(rows) {
+      : keys(rows),
+        costs(rows),
+        rows_(rows),
+        words_(words_for(rows)),
+        everyone_(everyone),
+        sets_(4, rows),
+        list_(rows) {
     for (Index row : everyone) insert(sets_[kEveryone], row);
   }
 
@@ -33,7 +38,8 @@ class Pool {
 
   Indices members() {
     if (bits_) {
-      for_each_member(bits_, sets_.words(), [next = list_.data()](Index row) mutable { *next++ = row; });
+      for_each_member(bits_, sets_.words(),
+                      [next = list_.data()](Index row) mutable { *next++ = row; });
       bits_ = nullptr;
     }
     return {list_.data(), size_};
@@ -56,7 +62,8 @@ class Pool {
     return true;
   }
 
-  // As keep_those_in, for the rows that pass test(row). While the pool is a bitset, every row is tested.
+  // As keep_those_in, for the rows that pass test(row). While the pool is a bitset, every row is
+  // tested.
   template <class Test>
   bool keep_rows(Test test) {
     if (!bits_) return keep_positions([&](size_t i) { return test(list_[i]); });

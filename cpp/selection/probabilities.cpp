@@ -27,10 +27,14 @@ class Flow {
  public:
   Flow(const Matrix& matrix, const Duplicates& duplicates, const Lexicase& method, size_t max_bytes,
        Runtime& runtime)
-      : matrix_(matrix), duplicates_(duplicates), weights_(method.weights),
+      : matrix_(matrix),
+        duplicates_(duplicates),
+        weights_(method.weights),
         dynamic_(method.filter == Filter::epsilon_dynamic && method.epsilon.empty()),
-        rule_(make_rule(matrix, duplicates, method, runtime)), bytes_left_(max_bytes),
-        runtime_(runtime), pool_(matrix.rows, duplicates.representatives()),
+        rule_(make_rule(matrix, duplicates, method, runtime)),
+        bytes_left_(max_bytes),
+        runtime_(runtime),
+        pool_(matrix.rows, duplicates.representatives()),
         probabilities_(matrix.rows) {}
 
   std::vector<double> run(Indices start) {
@@ -60,7 +64,8 @@ class Flow {
     if (pool.size() == 1) return settle(pool, probability);
     name_.assign(pool.begin(), pool.end());
     if (dynamic_) name_.insert(name_.end(), cases->begin(), cases->end());
-    const auto [entry, is_new] = levels_[{pool.size(), name_.size()}].try_emplace(name_, State{cases});
+    const auto [entry, is_new] =
+        levels_[{pool.size(), name_.size()}].try_emplace(name_, State{cases});
     entry->second.probability += probability;
     if (!is_new) return;
     if (bytes_of(name_, *cases) > bytes_left_) throw Stopped();
@@ -118,7 +123,8 @@ class Flow {
   Runtime& runtime_;
   Pool pool_;
   // By the pool's size, then the name's, greatest first: no state can lead to an earlier one.
-  std::map<std::pair<size_t, size_t>, std::unordered_map<List, State, ListHash>, std::greater<>> levels_;
+  std::map<std::pair<size_t, size_t>, std::unordered_map<List, State, ListHash>, std::greater<>>
+      levels_;
   std::vector<double> probabilities_;
   List name_, survivors_;
   std::vector<size_t> ends_;

@@ -33,7 +33,8 @@ std::unique_ptr<Rule> make_epsilon_rule(const Matrix& matrix, const Duplicates& 
 
 std::unique_ptr<Rule> make_batch_rule(const Matrix& matrix, size_t batch_size, Runtime& runtime);
 
-void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases, const Lexicase& method,
-                Draws draws, Runtime& runtime, const EventCosts* costs = nullptr);
+void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
+                const Lexicase& method, Draws draws, Runtime& runtime,
+                const EventCosts* costs = nullptr);
 
 }  // namespace lexiclique

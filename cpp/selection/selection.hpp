@@ -44,7 +44,8 @@ std::vector<double> selection_probabilities(const Matrix& matrix, const Lexicase
                                             size_t max_bytes, Runtime& runtime);
 
 void select_plexicase(const Matrix& matrix, double alpha, Draws draws, Runtime& runtime);
-void select_dalex(const Matrix& matrix, double pressure, bool relaxed, Draws draws, Runtime& runtime);
+void select_dalex(const Matrix& matrix, double pressure, bool relaxed, Draws draws,
+                  Runtime& runtime);
 void select_tournament(const Matrix& matrix, size_t size, Draws draws, Runtime& runtime);
 
 // `count` cases, picked farthest-first; `solvers` has a row of individuals for each case.

@@ -1,0 +1,1 @@
+"""The HTTP API, the dashboard, and the sweeper that looks after jobs."""

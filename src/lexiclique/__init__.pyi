@@ -24,11 +24,8 @@ from .exceptions import ServiceError as ServiceError
 from .exceptions import TimeLimitError as TimeLimitError
 from .exceptions import TooLargeError as TooLargeError
 from .local import Database as Database
-from .local import curves as curves
 from .local import history as history
 from .local import open_run as open_run
-from .local import runs as runs
-from .local import summary as summary
 from .selection.downsampling import downsample as downsample
 from .selection.downsampling import informed_downsample as informed_downsample
 from .selection.lazy import select_lazy as select_lazy

@@ -76,11 +76,15 @@ def _pack_dense(adjacency: Any) -> NDArray[np.uint8]:
     try:
         matrix = np.asarray(adjacency)
     except ValueError:
-        raise InputError("adjacency must be a square matrix, but its rows differ in length") from None
+        raise InputError(
+            "adjacency must be a square matrix, but its rows differ in length"
+        ) from None
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, 0)
     _check(matrix.shape, matrix)
-    return np.packbits(matrix if matrix.dtype.kind != "f" else matrix != 0, axis=1, bitorder="little")
+    return np.packbits(
+        matrix if matrix.dtype.kind != "f" else matrix != 0, axis=1, bitorder="little"
+    )
 
 
 def _pack_sparse(adjacency: Any) -> NDArray[np.uint8]:

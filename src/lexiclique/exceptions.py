@@ -31,6 +31,10 @@ class ServiceError(LexicliqueError):
     """The service or the database cannot be reached, or refuses the caller."""
 
 
+class UnavailableError(ServiceError):
+    """The service does not answer, or cannot take work just now."""
+
+
 class QueueFullError(ServiceError):
     """The service has all the work of this kind that it will queue."""
 

@@ -107,7 +107,9 @@ def _pieces(matrix: Errors) -> Iterator[Errors]:
 
 def has_fractions(matrix: Errors) -> bool:
     """Whether any finite value is not a whole number."""
-    return matrix.dtype.kind == "f" and any((np.floor(part) < part).any() for part in _pieces(matrix))
+    return matrix.dtype.kind == "f" and any(
+        (np.floor(part) < part).any() for part in _pieces(matrix)
+    )
 
 
 def narrowest(matrix: Errors) -> Errors:
@@ -119,6 +121,7 @@ def narrowest(matrix: Errors) -> Errors:
                 return matrix.astype(code, copy=False)
     with np.errstate(over="ignore"):
         fits = all(
-            np.array_equal(part.astype(np.float32), part, equal_nan=True) for part in _pieces(matrix)
+            np.array_equal(part.astype(np.float32), part, equal_nan=True)
+            for part in _pieces(matrix)
         )
     return matrix.astype(np.float32, copy=False) if fits else matrix

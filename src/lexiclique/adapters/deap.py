@@ -36,8 +36,7 @@ def selector(
         if not individuals and not k:
             return []
         errors, maximize = _errors_of(individuals)
-        parents = session.select(errors, k, maximize)
-        session.begin_generation(errors, maximize)
+        parents = session.begin_generation(errors, k, maximize)
         return [individuals[row] for row in parents.tolist()]
 
     return select

@@ -31,14 +31,16 @@ class Selector(PyshSelector):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         self._session = Session(method, run, offload, start, every, analysis, options)
+        self._population: Any = None
         self._individuals: list[Any] = []
         self._parents: list[int] = []
 
     def select_one(self, population: Any) -> Any:
-        if not self._is_prepared_for(population.evaluated):
-            self._individuals, self._parents = list(population.evaluated), []
+        if population is not self._population or not self._has_same(population.evaluated):
+            self._population = population
+            self._individuals = list(population.evaluated)
             self._errors = as_errors([individual.error_vector for individual in self._individuals])
-            self._session.begin_generation(self._errors)
+            self._parents = self._session.begin_generation(self._errors, len(self._errors)).tolist()
         if not self._parents:
             self._parents = self._session.select(self._errors, len(self._errors)).tolist()
         return self._individuals[self._parents.pop()]
@@ -46,6 +48,6 @@ class Selector(PyshSelector):  # type: ignore[misc]
     def select(self, population: Any, n: int = 1) -> list[Any]:
         return [self.select_one(population) for _ in range(n)]
 
-    def _is_prepared_for(self, individuals: Sequence[Any]) -> bool:
+    def _has_same(self, individuals: Sequence[Any]) -> bool:
         # Lists compare by identity first, so this is quick while nothing has changed.
         return bool(individuals) and individuals == self._individuals

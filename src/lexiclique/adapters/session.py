@@ -32,15 +32,25 @@ class Session:
         self.generation = self.start = as_count(start, "start")
         self.every = as_count(every, "every", 1)
 
-    def select(self, errors: Errors, n: int, maximize: bool = False) -> Indices:
+    def select(self, errors: Errors, n: int, maximize: bool = False, **recording: Any) -> Indices:
         """Seeded from Python's `random`, so that `random.seed` makes a run repeatable."""
         choose = self.run.select if self.run and self.offload else select
-        return choose(errors, n, self.method, random.getrandbits(64), maximize, **self.options)
+        return choose(
+            errors, n, self.method, random.getrandbits(64), maximize, **self.options, **recording
+        )
 
-    def begin_generation(self, errors: Errors, maximize: bool = False) -> None:
-        """Record the generation in the background. Raises what went wrong with an earlier one."""
+    def begin_generation(self, errors: Errors, n: int, maximize: bool = False) -> Indices:
+        """Select, and record in the background. Raises what went wrong with an earlier recording."""
         if self.run:
             self.run.raise_failure()
-            if (self.generation - self.start) % self.every == 0:
-                self.run.record(errors, self.generation, maximize=maximize, **self.analysis)
+        is_due = (self.generation - self.start) % self.every == 0
+        if self.offload and is_due:  # one sending serves both
+            parents = self.select(
+                errors, n, maximize, generation=self.generation, analysis=self.analysis
+            )
+        else:
+            parents = self.select(errors, n, maximize)
+            if self.run and is_due:
+                self.run.record(errors, self.generation, **{"maximize": maximize, **self.analysis})
         self.generation += 1
+        return parents

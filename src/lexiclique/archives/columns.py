@@ -38,11 +38,15 @@ def find_keys(names: Sequence[str], reading: Reading) -> tuple[int | None, int |
     if reading.generation_column is not None:
         found = _match(names, reading.generation_column, "--generation-column")
     if len(found) > 1:
-        raise InputError(f"{_list(names, found)} could each be the generation; choose with --generation-column")
+        raise InputError(
+            f"{_list(names, found)} could each be the generation; choose with --generation-column"
+        )
     return (found[0] if found else None), (plains.index("run") if "run" in plains else None)
 
 
-def choose_columns(names: Sequence[str], is_text: Callable[[int], bool], reading: Reading) -> Layout:
+def choose_columns(
+    names: Sequence[str], is_text: Callable[[int], bool], reading: Reading
+) -> Layout:
     generation, run = find_keys(names, reading)
     if reading.columns is None:
         others = [i for i in range(len(names)) if i not in (generation, run)]
@@ -55,7 +59,9 @@ def choose_columns(names: Sequence[str], is_text: Callable[[int], bool], reading
     return Layout(cases, generation, run, f"{len(cases):,} columns, {_list(names, cases)}")
 
 
-def _guess_cases(names: Sequence[str], columns: list[int], is_text: Callable[[int], bool]) -> list[int]:
+def _guess_cases(
+    names: Sequence[str], columns: list[int], is_text: Callable[[int], bool]
+) -> list[int]:
     plains = [plain(name) for name in names]
     families: dict[str, list[int]] = {}
     for i in columns:
@@ -72,7 +78,9 @@ def _guess_cases(names: Sequence[str], columns: list[int], is_text: Callable[[in
     cases = sorted(i for group in groups for i in group)
     if len(groups) > 1 and any(len(group) > 1 for group in groups):
         choices = "; ".join(_list(names, group) for group in groups[:6])
-        raise InputError(f"which columns are cases is ambiguous ({choices}); name them with --columns")
+        raise InputError(
+            f"which columns are cases is ambiguous ({choices}); name them with --columns"
+        )
     if len({plains[i] for i in cases}) < len(cases):
         raise InputError("two columns of errors have the same name; name the cases with --columns")
     return cases
@@ -87,7 +95,9 @@ def _match(names: Sequence[str], wanted: str, option: str) -> list[int]:
         first, last = (_match(names, end, option) for end in wanted.split(":"))
         found = list(range(first[0], last[-1] + 1))
     if not found:
-        raise InputError(f"{option}: no column matches {wanted!r}; it has {_list(names, range(len(names)))}")
+        raise InputError(
+            f"{option}: no column matches {wanted!r}; it has {_list(names, range(len(names)))}"
+        )
     return found
 
 

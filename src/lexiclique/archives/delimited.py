@@ -105,7 +105,9 @@ class _Table:
     @staticmethod
     def _find_separator(texts: list[str]) -> str:
         for separator in _SEPARATORS:
-            having = sum(separator in _unquoted(text, separator) for text in texts[-len(texts) // 2 :])
+            having = sum(
+                separator in _unquoted(text, separator) for text in texts[-len(texts) // 2 :]
+            )
             if having > len(texts) // 4:
                 return separator
         return ","
@@ -118,7 +120,12 @@ class _Table:
         """Words above the table: too few of them, or with the real header still to come."""
         words = sum(map(_is_word, cells[i]))
         filled = sum(map(bool, cells[i]))
-        header_follows = any(len(row) >= usual - 1 and all(_is_word(c) or not c for c in row) and sum(map(bool, row)) >= filled for row in cells[i + 1 : i + 6])
+        header_follows = any(
+            len(row) >= usual - 1
+            and all(_is_word(c) or not c for c in row)
+            and sum(map(bool, row)) >= filled
+            for row in cells[i + 1 : i + 6]
+        )
         return words > 0 and (header_follows or 2 * filled < usual or len(cells[i]) > 2 * usual)
 
     @staticmethod
@@ -127,12 +134,19 @@ class _Table:
             return reading.header
         counted = [str(number) for number in range(len(first))]
         if first == counted and len(first) > 2:
-            raise InputError("its first row, 0, 1, 2 …, could be names or errors; give --header or --no-header")
+            raise InputError(
+                "its first row, 0, 1, 2 …, could be names or errors; give --header or --no-header"
+            )
         words = [cell for cell in first if _is_word(cell)]
         numbers = [cell for cell in first if cell and not _is_word(cell)]
         # pandas names unnamed columns 0, 1, 2 …
-        numbered = len(numbers) > 1 and numbers in (counted[: len(numbers)], counted[1 : len(numbers) + 1])
-        return (bool(words) and (numbered or not numbers)) or (first[0] == "" and first[1:] == counted[:-1] and numbered)
+        numbered = len(numbers) > 1 and numbers in (
+            counted[: len(numbers)],
+            counted[1 : len(numbers) + 1],
+        )
+        return (bool(words) and (numbered or not numbers)) or (
+            first[0] == "" and first[1:] == counted[:-1] and numbered
+        )
 
     def rows(self, records: Iterable[Record]) -> Iterator[Row]:
         separator, layout, width = self.separator, self.layout, len(self.names)
@@ -149,9 +163,17 @@ class _Table:
                     continue
                 raise self._wrong_length(line, text.count(separator) + 1)
             if record != self.header:
-                errors = cells[-1] if cases_come_last else separator.join([cells[i] for i in layout.cases])
+                errors = (
+                    cells[-1]
+                    if cases_come_last
+                    else separator.join([cells[i] for i in layout.cases])
+                )
                 name = "" if run is None else cells[run].strip().replace(_QUOTED, separator)
-                yield (name, None if generation is None else cells[generation].strip()), line, errors
+                yield (
+                    (name, None if generation is None else cells[generation].strip()),
+                    line,
+                    errors,
+                )
 
     def _check_last_line(self, line: int, record: str) -> None:
         """A last line with no line break may be whole, or cut off, even inside its last number."""
@@ -160,7 +182,11 @@ class _Table:
         if whole and layout.cases[-1] == len(cells) - 1:
             numbers = [parse_number(cells[i].replace(",", ".")) for i in layout.cases]
             whole = bool(cells[-1]) and numbers[-1] is not None
-            totals = [c for name, c in zip(self.names, cells, strict=False) if plain(name) == "total-error"]
+            totals = [
+                c
+                for name, c in zip(self.names, cells, strict=False)
+                if plain(name) == "total-error"
+            ]
             is_clojush = totals and plain(self.names[-1]).startswith("tc") and None not in numbers
             if whole and is_clojush and (total := parse_number(totals[0])) is not None:
                 found = sum(map(rounded, numbers))
@@ -170,13 +196,18 @@ class _Table:
         if layout.generation is None and len(cells) < len(self.names):
             raise self._wrong_length(line, len(cells))
         key: Key | None = None
-        if layout.generation is not None and len(cells) > max(layout.generation, layout.run or 0) + 1:
+        if (
+            layout.generation is not None
+            and len(cells) > max(layout.generation, layout.run or 0) + 1
+        ):
             key = ("" if layout.run is None else cells[layout.run]), cells[layout.generation]
         raise CutOffError(key)
 
     def _wrong_length(self, line: int, found: int) -> InputError:
         column = min(found, len(self.names)) + 1
-        return InputError(f"line {line}, column {column}: the row has {found} fields, not {len(self.names)}")
+        return InputError(
+            f"line {line}, column {column}: the row has {found} fields, not {len(self.names)}"
+        )
 
     def to_matrix(self, rows: list[Row]) -> Errors:
         cases, separator = self.layout.cases, self.separator

@@ -20,10 +20,20 @@ def read_dimacs(path: Path) -> NDArray[np.bool_]:
     for number, fields in enumerate(rows, 1):
         if not fields or fields[0][0] in "cn":  # comments, and the weights of vertices
             continue
-        if fields[0] == "p" and vertices is None and len(fields) == 4 and "".join(fields[2:]).isdecimal():
+        if (
+            fields[0] == "p"
+            and vertices is None
+            and len(fields) == 4
+            and "".join(fields[2:]).isdecimal()
+        ):
             vertices, declared = int(fields[2]), int(fields[3])
             limits.enforce(vertices, limits.VERTICES, f"{path}: vertices")
-        elif fields[0] == "e" and vertices is not None and len(fields) > 2 and "".join(fields[1:3]).isdecimal():
+        elif (
+            fields[0] == "e"
+            and vertices is not None
+            and len(fields) > 2
+            and "".join(fields[1:3]).isdecimal()
+        ):
             edges.append(edge := (int(fields[1]) - 1, int(fields[2]) - 1))
             if min(edge) < 0 or max(edge) >= vertices:
                 raise InputError(f"{path}: line {number}: the vertices run from 1 to {vertices}")

@@ -21,6 +21,10 @@ class Source:
     folder: str  # the name of the folder that the run lies in
     number: int  # the generation in its name, or 0
 
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path.is_file() else 0
+
 
 def split_suffixes(path: Path) -> tuple[str, str]:
     """The name without the format's suffixes, and the format."""
@@ -36,7 +40,8 @@ def discover(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
     sources = [
         Source(
             file,
-            (run.as_posix() if run.name not in ("", "..") else run.resolve().name) + (kind if kinds[run] > 1 else ""),
+            (run.as_posix() if run.name not in ("", "..") else run.resolve().name)
+            + (kind if kinds[run] > 1 else ""),
             run.resolve().parent.name if run.is_dir() else run.parent.resolve().name,
             number,
         )

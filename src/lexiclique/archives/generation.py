@@ -1,6 +1,6 @@
 """What every format's reader takes and gives, and how rows become whole generations."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from operator import itemgetter
@@ -31,6 +31,28 @@ class Reading:
     report: Callable[[str], None]  # told what was left out
     number: int = 0  # the generation, if the file does not say
 
+    @classmethod
+    def of(
+        cls,
+        columns: str | Sequence[str] | None,
+        generation_column: str | None,
+        header: bool | None,
+        generations: Container[int] | None,
+        keep_partial: bool,
+        report: Callable[[str], None],
+    ) -> "Reading":
+        names = (
+            [name.strip() for name in columns.split(",")] if isinstance(columns, str) else columns
+        )
+        return cls(
+            names,
+            generation_column,
+            header,
+            lambda number: generations is None or number in generations,
+            keep_partial,
+            report,
+        )
+
 
 class CutOffError(EOFError):
     """The file ends in the middle of a row; `key` is that row's, if it could be read."""
@@ -58,7 +80,9 @@ def assemble(
         (run, written), line, _ = held[0]
         number = reading.number if written is None else as_generation(written, line)
         if (run, number) in seen:
-            raise InputError(f"line {line}: generation {number} starts again; sort the rows by generation")
+            raise InputError(
+                f"line {line}: generation {number} starts again; sort the rows by generation"
+            )
         seen.add((run, number))
         earlier = sizes.setdefault(run, set())
         if last and not reading.keep_partial and (flaw := _flaw(held, earlier, cuts)):
@@ -84,7 +108,9 @@ def as_generation(written: Any, line: int) -> int:
     except (TypeError, ValueError):
         number = -1.0
     if not (number.is_integer() and 0 <= number <= limits.GENERATION):
-        raise InputError(f"line {line}: the generation is {written!r}, not a whole number, 0 or more")
+        raise InputError(
+            f"line {line}: the generation is {written!r}, not a whole number, 0 or more"
+        )
     return int(number)
 
 

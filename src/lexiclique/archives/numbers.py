@@ -40,7 +40,9 @@ def parse_lines(text: str) -> Errors:
     data = f"cell\n{text}\n".encode()
 
     def read(dtype: Any) -> pl.Series:
-        return pl.read_csv(data, schema={"cell": dtype}, separator="\0", quote_char=None).to_series()
+        return pl.read_csv(
+            data, schema={"cell": dtype}, separator="\0", quote_char=None
+        ).to_series()
 
     try:
         values = read(pl.Float64 if b"." in data else pl.Int64).to_numpy()

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import IO
 
 from xopen import xopen
@@ -34,14 +35,8 @@ def read_archive(
     `generations` picks some, as in `range(0, 300, 10)`. A last generation that is not whole is left
     out, with an `ArchiveWarning`, unless `keep_partial`.
     """
-    reading = Reading(
-        columns.split(",") if isinstance(columns, str) else columns,
-        generation_column,
-        header,
-        lambda number: generations is None or number in generations,
-        keep_partial,
-        lambda message: warnings.warn(message, ArchiveWarning, stacklevel=2),
-    )
+    warn = partial(warnings.warn, category=ArchiveWarning, stacklevel=2)
+    reading = Reading.of(columns, generation_column, header, generations, keep_partial, warn)
     for source in find_sources([path]):
         yield from read_source(source, reading)
 
@@ -53,7 +48,9 @@ def find_sources(paths: Sequence[str | os.PathLike[str]]) -> list[Source]:
     return sources
 
 
-def read_source(source: Source, reading: Reading, track: Callable[[int], None] | None = None) -> Iterator[Generation]:
+def read_source(
+    source: Source, reading: Reading, track: Callable[[int], None] | None = None
+) -> Iterator[Generation]:
     """Errors and reports name the file. `track` is told how many of its bytes have been read."""
     path, report = source.path, reading.report
     reading = replace(reading, number=source.number, report=lambda note: report(f"{path}: {note}"))
@@ -69,7 +66,9 @@ def read_source(source: Source, reading: Reading, track: Callable[[int], None] |
     except EOFError as error:
         raise InputError(f"{path}: it is cut off{f': {error}' if str(error) else ''}") from None
     except (OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(
+            f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}"
+        ) from None
 
 
 def _read(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Generation]:
@@ -85,7 +84,9 @@ def _read(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Generat
         from lexiclique.archives import delimited, structured
 
         if kind == ".parquet":
-            yield from structured.read_parquet(source.path if source.path.suffix.lower() == kind else stream.read(), reading)
+            yield from structured.read_parquet(
+                source.path if source.path.suffix.lower() == kind else stream.read(), reading
+            )
             return
         text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
         read = structured.read_json if "json" in kind else delimited.read_delimited

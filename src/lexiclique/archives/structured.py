@@ -17,7 +17,9 @@ from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
 
 
-def _choose(names: Sequence[str], lists: list[str], is_text: Callable[[int], bool], reading: Reading) -> Layout:
+def _choose(
+    names: Sequence[str], lists: list[str], is_text: Callable[[int], bool], reading: Reading
+) -> Layout:
     if reading.columns is None and lists:
         lists = [name for name in lists if plain(name) in ("errors", "error-vector")] or lists
         if len(lists) > 1:
@@ -36,16 +38,22 @@ def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
     lists = [
         name
         for name, value in example.items()
-        if isinstance(value, list) and value and (plain(name) == "errors" or _as_number(value[0]) is not None)
+        if isinstance(value, list)
+        and value
+        and (plain(name) == "errors" or _as_number(value[0]) is not None)
     ]
-    layout = _choose(names, lists, lambda i: not isinstance(values[i], (int, float, type(None))), reading)
+    layout = _choose(
+        names, lists, lambda i: not isinstance(values[i], (int, float, type(None))), reading
+    )
 
     def rows() -> Iterator[Row]:
         for line, array, individual in chain([first], individuals):
             try:
                 errors = [individual[names[i]] for i in layout.cases]
                 run = "" if layout.run is None else str(individual[names[layout.run]])
-                number = array if layout.generation is None else individual[names[layout.generation]]
+                number = (
+                    array if layout.generation is None else individual[names[layout.generation]]
+                )
             except KeyError as error:
                 raise InputError(f"line {line}: an individual has no {error}") from None
             yield (run, number), line, errors[0] if isinstance(errors[0], list) else errors
@@ -70,7 +78,11 @@ def _individuals(lines: Iterator[str]) -> Iterator[tuple[int, int | None, dict[s
             raise InputError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}") from None
         many = isinstance(value, list) and bool(value) and isinstance(value[0], (dict, list))
         for item in value if many else [value]:
-            yield number, (arrays or None) if many else None, item if isinstance(item, dict) else {"errors": item}
+            yield (
+                number,
+                (arrays or None) if many else None,
+                item if isinstance(item, dict) else {"errors": item},
+            )
         arrays += many
 
 
@@ -85,7 +97,9 @@ def _from_lists(rows: list[Row]) -> Errors:
     numbers: list[Any] = []
     for _, line, errors in rows:
         if not errors or len(errors) != cases:
-            raise InputError(f"line {line}: an individual has {len(errors or ())} errors, but the first has {cases}")
+            raise InputError(
+                f"line {line}: an individual has {len(errors or ())} errors, but the first has {cases}"
+            )
         if not set(map(type, errors)) <= {int, float}:
             given, errors = errors, [_as_number(value) for value in errors]
             if None in errors:
@@ -99,7 +113,9 @@ def read_parquet(source: Path | bytes, reading: Reading) -> Iterator[Generation]
     try:
         yield from _read_frame(pl.scan_parquet(source, glob=False), reading)
     except pl.exceptions.PolarsError as error:
-        raise InputError(f"it is not a readable Parquet file: {str(error).splitlines()[0]}") from None
+        raise InputError(
+            f"it is not a readable Parquet file: {str(error).splitlines()[0]}"
+        ) from None
 
 
 def _read_frame(frame: pl.LazyFrame, reading: Reading) -> Iterator[Generation]:
@@ -117,7 +133,11 @@ def _read_frame(frame: pl.LazyFrame, reading: Reading) -> Iterator[Generation]:
         for batch in frame.collect_batches(chunk_size=2048):
             errors = batch[:, layout.cases]
             runs = [""] * len(batch) if layout.run is None else batch[:, layout.run].cast(pl.String)
-            numbers = [None] * len(batch) if layout.generation is None else batch[:, layout.generation].cast(pl.String).fill_null("")
+            numbers = (
+                [None] * len(batch)
+                if layout.generation is None
+                else batch[:, layout.generation].cast(pl.String).fill_null("")
+            )
             for place, key in enumerate(zip(runs, numbers, strict=True)):
                 count += 1
                 yield key, count, (errors, place)
@@ -140,4 +160,6 @@ def _from_frames(rows: list[Row]) -> Errors:
             values = (lists.explode() if nested else frame).to_numpy().reshape(len(frame), -1)
             return as_integers_if_whole(values.astype(f"{values.dtype.kind.replace('u', 'i')}8"))
     vectors = lists.to_list() if nested else frame.rows()
-    return _from_lists([(key, line, vector) for (key, line, _), vector in zip(rows, vectors, strict=True)])
+    return _from_lists(
+        [(key, line, vector) for (key, line, _), vector in zip(rows, vectors, strict=True)]
+    )

@@ -1,8 +1,8 @@
 """Every measure of one generation at once."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,18 @@ class Analysis:
             tolerance=self.settings.tolerance,
         )
 
+    @classmethod
+    def restore(
+        cls,
+        figures: Mapping[str, Any],
+        curve: list[Similarity],
+        settings: Settings,
+        measures: Iterable[str],
+    ) -> "Analysis":
+        """An analysis from what was stored or sent of it."""
+        given = {item.name: figures[item.name] for item in fields(cls) if item.init and item.repr}
+        return cls(**given, similarity=curve, settings=settings, measures=frozenset(measures))
+
     def merged(self, other: "Analysis") -> "Analysis":
         """All that two analyses of one matrix, under equal settings, know between them."""
         missing = other.measures - self.measures - {"similarity"}
@@ -98,10 +110,14 @@ def analyze(
     median absolute deviation. The clique searches share `time_limit` seconds; `exact` tells whether
     they all finished. `measures` picks among correlation, clusters, evaluations and similarity.
     """
-    if unknown:
-        raise InputError(f"unknown option {min(unknown)!r}")
-    settings = Settings(maximize, tolerance, epsilons, threshold, inclusive)  # type: ignore[arg-type]
-    task = Task(as_errors(errors), settings, as_measures(measures), as_seconds(time_limit))
+    settings = {
+        "maximize": maximize,
+        "tolerance": tolerance,
+        "epsilons": epsilons,
+        "threshold": threshold,
+        "inclusive": inclusive,
+    }
+    task = Task.of(errors, measures=measures, time_limit=time_limit, **settings, **unknown)
     return task.run(as_threads(threads), None, progress, should_stop)
 
 
@@ -113,6 +129,27 @@ class Task:
     settings: Settings
     measures: frozenset[str]
     time_limit: float
+
+    @classmethod
+    def of(
+        cls,
+        errors: ArrayLike,
+        /,
+        measures: Iterable[str] | None = None,
+        time_limit: float | None = DEFAULT_TIME_LIMIT,
+        **settings: Any,
+    ) -> "Task":
+        if unknown := settings.keys() - {item.name for item in fields(Settings)}:
+            raise InputError(f"unknown option {min(unknown)!r}")
+        return cls(
+            as_errors(errors), Settings(**settings), as_measures(measures), as_seconds(time_limit)
+        )
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What `of` needs, besides the matrix, to make this task again."""
+        time_limit = None if self.time_limit == math.inf else self.time_limit
+        return vars(self.settings) | {"measures": sorted(self.measures), "time_limit": time_limit}
 
     def check_size(self, threads: int) -> int:
         """Refuse a matrix that is too large or does not fit the settings; count its vectors."""
@@ -173,7 +210,9 @@ class Task:
         options = {"maximize": maximize, "progress": progress, "should_stop": should_stop}
         try:
             return with_curve(
-                cluster_similarity(matrix, unproved, True, slack, self.time_limit, threads, **options)
+                cluster_similarity(
+                    matrix, unproved, True, slack, self.time_limit, threads, **options
+                )
             )
         except Interrupted as stop:
             raise Interrupted(with_curve(stop.result)) from None

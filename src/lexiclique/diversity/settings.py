@@ -43,12 +43,22 @@ class Settings:
             inclusive=as_flag(self.inclusive, "inclusive"),
         )
 
+    def against(self, other: "Settings") -> str:
+        """How these differ from `other`, as in `threshold=0.2 (not 0.1)`."""
+        return ", ".join(
+            f"{name}={value!r:.80} (not {getattr(other, name)!r:.80})"
+            for name, value in vars(self).items()
+            if value != getattr(other, name)
+        )
+
 
 def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
     if isinstance(tolerance, str) and tolerance in ("auto", "mad"):
         return tolerance
     if isinstance(tolerance, str):
-        raise InputError(f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}")
+        raise InputError(
+            f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}"
+        )
     single = not isinstance(tolerance, Iterable) or getattr(tolerance, "ndim", 1) == 0
     amounts = as_per_case(tolerance, "tolerance", 1 if single else len(tolerance))
     if not np.isfinite(amounts).all():
@@ -59,7 +69,8 @@ def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
 def as_measures(measures: Iterable[str] | None) -> frozenset[str]:
     if measures is None:
         return frozenset(MEASURES)
-    chosen = frozenset([measures] if isinstance(measures, str) else measures)
+    many = isinstance(measures, Iterable) and not isinstance(measures, str)
+    chosen = frozenset(map(str, measures if many else [measures]))
     if unknown := chosen - MEASURES.keys():
         raise InputError(f"measures must be among {', '.join(MEASURES)}, not {min(unknown)!r}")
     return chosen

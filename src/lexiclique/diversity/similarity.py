@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -35,12 +36,36 @@ class Similarity:
 
     @classmethod
     def of(
-        cls, epsilon: float | Fraction, members: Sequence[int], k_upper: int, vertices: int, cases: int
+        cls,
+        epsilon: float | Fraction,
+        members: Sequence[int],
+        k_upper: int,
+        vertices: int,
+        cases: int,
     ) -> "Similarity":
-        k = len(members) + 1
-        pool_term, case_term = 4 * vertices / as_share(epsilon, "epsilon"), 2 * k_upper * cases
-        terms = float(pool_term + case_term), float(pool_term), float(case_term)
-        return cls(float(epsilon), k, k_upper, k == k_upper, k - 1, *terms, vertices * cases, tuple(members))
+        k, terms = len(members) + 1, bound_terms(float(epsilon), k_upper, vertices, cases)
+        return cls(
+            float(epsilon),
+            k,
+            k_upper,
+            k == k_upper,
+            k - 1,
+            *terms,
+            vertices * cases,
+            tuple(members),
+        )
+
+
+def bound_terms(epsilon: float, k: int, vertices: int, cases: int) -> tuple[float, float, float]:
+    """The bound, 4N/ε and 2kC, each rounded once, so that equal bounds tie."""
+    top, bottom = _as_ratio(epsilon)
+    pool_term, case_term = 4 * vertices * bottom, 2 * k * cases
+    return (pool_term + case_term * top) / top, pool_term / top, float(case_term)
+
+
+@lru_cache
+def _as_ratio(epsilon: float) -> tuple[int, int]:
+    return as_share(epsilon, "epsilon").as_integer_ratio()
 
 
 def as_epsilons(epsilons: Any, name: str) -> list[Fraction]:
@@ -78,13 +103,17 @@ def cluster_similarity(  # type: ignore[misc]
     matrix, threads = as_errors(errors), as_threads(threads)
     shares, seconds = as_epsilons(epsilon, "epsilon"), as_seconds(time_limit)
     maximize = as_flag(maximize, "maximize")
-    rows = distinct_rows(matrix, threads) if as_flag(distinct, "distinct") else np.arange(len(matrix))
+    rows = (
+        distinct_rows(matrix, threads) if as_flag(distinct, "distinct") else np.arange(len(matrix))
+    )
     vertices, cases = len(rows), matrix.shape[1]
     enforce_pairwise_limits(vertices, cases)
     slack = as_slack(tolerance, matrix, threads)
 
     # Values of ε with the same cutoff have the same graph. In units of 2C, the bound is offset + k.
-    offsets = {math.ceil(share * cases): float(2 * vertices / share / cases) for share in sorted(shares)}
+    offsets = {
+        math.ceil(share * cases): float(2 * vertices / share / cases) for share in sorted(shares)
+    }
 
     def describe(cliques: list[tuple[Indices, int]]) -> Similarity | list[Similarity]:
         by_cutoff = dict(zip(offsets, cliques, strict=True))

@@ -52,7 +52,9 @@ def distances(
     return _core.distances(matrix, as_flag(maximize, "maximize"), rows, slack, threads)
 
 
-def elitize(errors: ArrayLike, tolerance: Tolerance = 0, maximize: bool = False) -> NDArray[np.uint8]:
+def elitize(
+    errors: ArrayLike, tolerance: Tolerance = 0, maximize: bool = False
+) -> NDArray[np.uint8]:
     """0 where an individual has the best error on a case, to within `tolerance`, and else 1."""
     matrix, threads = as_errors(errors), as_threads(None)
     slack = as_slack(tolerance, matrix, threads)

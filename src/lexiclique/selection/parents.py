@@ -73,7 +73,9 @@ def selection_events(
     selection = Selection(errors, n, method, seed, maximize, options)
     plan = selection.plan
     if method not in FILTERS:
-        raise InputError(f"method must be one of {', '.join(FILTERS)} to have events, not {method!r}")
+        raise InputError(
+            f"method must be one of {', '.join(FILTERS)} to have events, not {method!r}"
+        )
     if plan.elites:
         raise InputError("elites does not apply to selection_events: they take no event")
     matrix = plan.restrict(selection.matrix)
@@ -87,7 +89,13 @@ class Selection:
     __slots__ = ("matrix", "maximize", "n", "plan", "seed")
 
     def __init__(
-        self, errors: ArrayLike, n: Any, method: Any, seed: Any, maximize: Any, options: dict[str, Any]
+        self,
+        errors: ArrayLike,
+        n: Any,
+        method: Any,
+        seed: Any,
+        maximize: Any,
+        options: dict[str, Any],
     ) -> None:
         self.matrix = as_errors(errors)
         self.n = len(self.matrix) if n is None else as_count(n, "n", 0, limits.PARENTS)
@@ -124,7 +132,9 @@ class Selection:
         ranks = _core.rank_totals(matrix, self.maximize, threads)[rows]
         return rows[np.argsort(ranks, kind="stable")[: self.plan.elites]]
 
-    def _draw_by_cohort(self, matrix: Errors, n: int, threads: int, should_stop: ShouldStop) -> Indices:
+    def _draw_by_cohort(
+        self, matrix: Errors, n: int, threads: int, should_stop: ShouldStop
+    ) -> Indices:
         individuals, cases = matrix.shape
         plan = self.plan
         row_parts = np.array_split(self._shuffled(individuals, _COHORT_ROWS), plan.cohorts)

@@ -1,0 +1,141 @@
+"""Reading a matrix and its options from a request: JSON, .npy or packed."""
+
+import gzip
+import io
+import json
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import zstandard
+from fastapi import HTTPException, Request
+
+from lexiclique import limits, protocol
+from lexiclique.archives.arrays import read_header, read_values
+from lexiclique.environment import Environment
+from lexiclique.exceptions import InputError
+from lexiclique.population import Errors, as_errors
+
+JSON, NPY = "application/json", "application/x-npy"
+_SPECIAL = {
+    "nan": None,
+    "na": None,
+    "infinity": float("inf"),
+    "inf": float("inf"),
+    "-infinity": float("-inf"),
+    "-inf": float("-inf"),
+}
+_TEXT_OPTIONS = ("run", "method")
+
+
+@dataclass(frozen=True)
+class Upload:
+    matrix: Errors
+    packed: bytes
+    options: dict[str, Any]
+
+
+def media_type(request: Request) -> str:
+    given = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if given not in (JSON, NPY, "application/octet-stream", protocol.PACKED):
+        raise HTTPException(415, f"Content-Type must be {JSON} or {NPY}")
+    return given
+
+
+def _largest_body(request: Request, environment: Environment) -> int:
+    """JSON has a limit of its own, as parsing it takes many times its size."""
+    is_json = media_type(request) == JSON
+    return (
+        min(environment.max_body_bytes, environment.max_json_bytes)
+        if is_json
+        else environment.max_body_bytes
+    )
+
+
+async def receive(request: Request, environment: Environment) -> bytes:
+    most = _largest_body(request, environment)
+    limits.enforce(int(request.headers.get("content-length", 0)), most, "body (bytes)")
+    pieces, size = [], 0
+    async for piece in request.stream():
+        limits.enforce(size := size + len(piece), most, "body (bytes)")
+        pieces.append(piece)
+    return b"".join(pieces)
+
+
+def decode(request: Request, body: bytes, environment: Environment) -> Upload:
+    """Options may stand in the URL, in the body, or both."""
+    kind, most = media_type(request), _largest_body(request, environment)
+    body = _decompress(body, request.headers.get("content-encoding", "identity").lower(), most)
+    options = _url_options(request)
+    if kind == protocol.PACKED:
+        line, _, packed = body.partition(b"\n")
+        return Upload(
+            protocol.unpack_matrix(packed, environment.max_cells, most),
+            packed,
+            options | _json_object(line),
+        )
+    if kind == JSON:
+        options |= _json_object(body)
+        matrix = _json_matrix(options.pop("errors", None))
+        limits.enforce(matrix.size, environment.max_cells, "errors (individuals × cases)")
+    else:
+        stream = io.BytesIO(body)
+        try:
+            matrix = as_errors(read_values(stream, *read_header(stream), environment.max_cells))
+        except (EOFError, InputError) as error:
+            raise (type(error) if isinstance(error, InputError) else InputError)(
+                f"body: {error}"
+            ) from None
+    return Upload(matrix, protocol.pack_matrix(matrix), options)
+
+
+def _decompress(body: bytes, encoding: str, most: int) -> bytes:
+    if encoding == "identity":
+        return body
+    if encoding not in ("gzip", "zstd"):
+        raise HTTPException(415, "Content-Encoding must be gzip or zstd")
+    pieces, size = [], 0
+    try:
+        with (gzip if encoding == "gzip" else zstandard).open(io.BytesIO(body), "rb") as stream:
+            while piece := stream.read(2**22):
+                limits.enforce(size := size + len(piece), most, "body (bytes after decompression)")
+                pieces.append(piece)
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
+        raise InputError(f"body: it is not valid {encoding}: {error}") from None
+    return b"".join(pieces)
+
+
+def _url_options(request: Request) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, text in request.query_params.multi_items():
+        if name in options:
+            raise InputError(f"{name} is given twice; write a list as JSON, such as [1,2]")
+        try:
+            options[name] = text if name in _TEXT_OPTIONS else json.loads(text)
+        except (ValueError, RecursionError):
+            options[name] = text
+    options.pop("wait", None)
+    return options
+
+
+def _json_object(text: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"body: it is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise InputError('body must be a JSON object, such as {"errors": [[0, 1], [1, 0]]}')
+    return value
+
+
+def _json_matrix(rows: Any) -> Errors:
+    if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
+        raise InputError("errors must be a list with one list of numbers for each individual")
+    for number, row in enumerate(rows):
+        if str in map(type, row):
+            row[:] = [_SPECIAL.get(v.lower(), v) if isinstance(v, str) else v for v in row]
+            if words := [value for value in row if isinstance(value, str)]:
+                raise InputError(
+                    f"errors: row {number}, case {row.index(words[0])} is {words[0]!r:.40}, not a number"
+                )
+    return as_errors(rows)

@@ -1,0 +1,106 @@
+"""The shapes that the OpenAPI docs show. The library itself checks the values, so that a mistake
+gets the same message here as in Python."""
+
+import sys
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from lexiclique.diversity.settings import DEFAULT_TIME_LIMIT, MEASURES
+from lexiclique.selection.plan import OPTIONS
+from lexiclique_service.bodies import JSON, NPY
+
+
+class _Matrix(BaseModel):
+    errors: list[list[float | str | None]] = Field(
+        description='A row for each individual. Write NaN as null or "NaN", and ∞ as "Infinity" or "-Infinity".'
+    )
+    maximize: bool = False
+
+
+class Selection(_Matrix):
+    model_config = {
+        "json_schema_extra": {"example": {"errors": [[0, 1], [1, 0], [1, 1]], "seed": 7}}
+    }
+
+    n: int | None = Field(None, description="How many parents; by default one for each row.")
+    method: str = Field("lexicase", json_schema_extra={"enum": list(OPTIONS)})
+    seed: int | None = None
+    cases: list[int] | None = None
+    weights: list[float] | None = None
+    elites: int | None = None
+    epsilon: float | list[float] | None = None
+    batch_size: int | None = None
+    cohorts: int | None = None
+    alpha: float | None = None
+    pressure: float | None = None
+    relaxed: bool | None = None
+    tournament_size: int | None = None
+    analysis: dict[str, Any] | None = Field(
+        None, description="Also queue an analysis of the matrix, with these options of /analyses."
+    )
+
+
+class Analysis(_Matrix):
+    model_config = {
+        "json_schema_extra": {
+            "example": {"errors": [[0, 1], [1, 0]], "run": "trial", "generation": 0}
+        }
+    }
+
+    run: str | None = None
+    generation: int | None = None
+    tags: dict[str, str] | None = None
+    replace: bool = False
+    tolerance: str | float | list[float] = Field(
+        "auto", description="auto, mad, a number, or one for each case."
+    )
+    epsilons: list[float] | None = None
+    threshold: float = 0.1
+    inclusive: bool = True
+    measures: list[str] = list(MEASURES)
+    time_limit: float | None = Field(
+        DEFAULT_TIME_LIMIT, description="Seconds; null for the service's longest."
+    )
+
+
+class Job(BaseModel):
+    id: str
+    kind: Literal["selection", "analysis"]
+    state: Literal["queued", "running", "done", "failed", "cancelled"]
+    run: str | None
+    generation: int | None
+    attempt: int
+    submitted: float = Field(description="Seconds since 1970.")
+    ended: float | None
+    progress: list[dict[str, float]] | None = Field(
+        description="Each epsilon, with k and k_upper so far."
+    )
+    result: dict[str, Any] | None
+    error: str | None
+    error_type: str | None
+
+
+class Fault(BaseModel):
+    detail: str = Field(description="Names the field and the cause.")
+    type: str
+
+
+FAULTS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Fault}, 503: {"model": Fault}}
+
+
+def submission(model: type[BaseModel]) -> dict[str, Any]:
+    """The docs of a route that reads its own body."""
+    array = {
+        "type": "string",
+        "format": "binary",
+        "description": "A .npy file. The options go in the URL.",
+    }
+    content = {JSON: {"schema": model.model_json_schema()}, NPY: {"schema": array}}
+    return {
+        "max_body_size": sys.maxsize,  # bodies.receive enforces the limit, and names it
+        "response_model": Job,
+        "response_description": "The job has ended.",
+        "responses": {202: {"model": Job, "description": "The job is stored, and has not ended."}},
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
+    }

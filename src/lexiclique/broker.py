@@ -1,0 +1,139 @@
+"""How the service wakes workers, and how they tell it that a job has ended.
+
+A message is only a doorbell: whoever gets it claims the oldest job of that kind from SQL. So one
+that comes twice does no harm, and one that is lost is simply sent again by the sweeper.
+"""
+
+import os
+import socket
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import redis
+import xxhash
+from celery import Celery
+from kombu.exceptions import KombuError
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+from lexiclique.exceptions import ServiceError
+
+TASK = "lexiclique.work"
+_ENDINGS = "lexiclique-endings"
+_FAULTS = (KombuError, redis.RedisError, OSError)
+_PATIENCE = {"socket_timeout": 2, "socket_connect_timeout": 2}
+
+
+def queue_name(kind: str) -> str:
+    return f"lexiclique-{kind}"
+
+
+class Broker:
+    """Redis if there is a `url`; else a private folder that all users of one database share."""
+
+    def __init__(self, url: str | None, database: str) -> None:
+        self.celery = Celery("lexiclique", set_as_current=False)
+        self._redis = redis.Redis.from_url(url, retry=None, **_PATIENCE) if url else None
+        if url:
+            options = {
+                "max_retries": 0,
+                **_PATIENCE,
+            }  # SQL has the job, so no caller need wait for Redis
+        else:
+            self._folder = _private_folder(database)
+            options = dict.fromkeys(
+                ("data_folder_in", "data_folder_out", "control_folder"), str(self._folder)
+            )
+            self.celery.conf.broker_transport = f"{__name__}:FolderTransport"
+        self.celery.conf.update(
+            # These two outrank CELERY_BROKER_URL, which may be set for something else.
+            broker_read_url=url or "filesystem://",
+            broker_write_url=url or "filesystem://",
+            broker_transport_options=options,
+            broker_connection_max_retries=None,
+            accept_content=["json"],
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_enable_remote_control=False,
+            worker_prefetch_multiplier=1,
+        )
+
+    def ring(self, kind: str) -> None:
+        with suppress(*_FAULTS):
+            self.celery.send_task(TASK, (kind,), queue=queue_name(kind), ignore_result=True)
+
+    def depth(self, kind: str) -> int:
+        try:
+            with self.celery.connection_for_write() as connection:
+                return int(connection.default_channel.queue_declare(queue_name(kind)).message_count)
+        except _FAULTS as error:
+            raise ServiceError(f"the broker cannot be reached: {error}") from None
+
+    def announce(self, job_id: str) -> None:
+        """Tell every API process that a job has ended. Those that miss it find out from SQL."""
+        with suppress(*_FAULTS):
+            if self._redis:
+                self._redis.publish(_ENDINGS, job_id)
+                return
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
+                for listener in (self._folder / "listeners").iterdir():
+                    try:
+                        sender.sendto(job_id.encode(), str(listener))
+                    except ConnectionRefusedError:  # left by a process that is gone
+                        listener.unlink()
+
+    def endings(self) -> Iterator[str]:
+        """What is announced from now on, for ever."""
+        while True:
+            with suppress(*_FAULTS):
+                yield from (ending.decode(errors="replace") for ending in self._listen())
+            time.sleep(0.5)
+
+    def _listen(self) -> Iterator[bytes]:
+        if self._redis:
+            with self._redis.pubsub(ignore_subscribe_messages=True) as channel:  # type: ignore[no-untyped-call]
+                channel.subscribe(_ENDINGS)
+                while True:
+                    if message := channel.get_message(timeout=1):
+                        yield message["data"]
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+            listener.bind(str(self._folder / "listeners" / uuid.uuid4().hex[:8]))
+            while True:
+                yield listener.recv(64)
+
+
+def _private_folder(database: str) -> Path:
+    """On this machine's own disk, and with a path short enough for a socket."""
+    name = f"lexiclique-{os.getuid()}-{xxhash.xxh32_hexdigest(database.encode(errors='replace'))}"
+    folder = Path(min(tempfile.gettempdir(), "/tmp", key=len), name)
+    folder.mkdir(0o700, exist_ok=True)
+    if folder.lstat().st_uid != os.getuid():
+        raise ServiceError(f"the embedded broker's folder {folder} belongs to another user")
+    (folder / "listeners").mkdir(exist_ok=True)
+    return folder
+
+
+class _FolderChannel(filesystem.Channel):  # type: ignore[misc]
+    def _put(self, queue: str, payload: Any, **_: Any) -> None:
+        """kombu writes a message in place, where a worker can take it while it is still empty."""
+        draft = Path(self.data_folder_out, f"{time.time_ns()}-{uuid.uuid4().hex}")
+        draft.write_text(dumps(payload))
+        draft.rename(f"{draft}.{queue}.msg")
+
+
+class FolderTransport(filesystem.Transport):  # type: ignore[misc]
+    """kombu's filesystem transport, polling quickly while there is work and slowly when idle."""
+
+    Channel = _FolderChannel
+    _last_message = 0.0
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        idle = time.monotonic() - self._last_message
+        self.polling_interval = min(0.001 + idle / 200, 0.05)
+        super().drain_events(connection, 20 * self.polling_interval)
+        self._last_message = time.monotonic()

@@ -1,0 +1,84 @@
+"""What the dashboard and the report draw for a query: a chart, its rows, and what was left out."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain, zip_longest
+from typing import Any
+
+import vl_convert
+
+from lexiclique.charts import figures
+from lexiclique.fields import RUNS, Row
+from lexiclique.query import Catalogue, Query
+
+_GROUPS = len(figures.COLOURS)
+_PANELS = 9
+_RUNS_IN_PANELS = 27
+_GENERATIONS_IN_PANELS = 150
+
+
+@dataclass(frozen=True)
+class View:
+    rows: list[Row]
+    spec: dict[str, Any] | None  # Vega-Lite; None if there is nothing to draw
+    note: str
+
+
+@cache
+def javascript() -> str:
+    """Vega, Vega-Lite and vega-embed in one script, so that no page needs the network."""
+    return vl_convert.javascript_bundle(None)
+
+
+def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
+    """`name` is `measure`, `running-time` or `similarity`."""
+    runs = [run for run in catalogue.stream("runs", query) if run["generations"]]
+    if not runs:
+        return View([], None, "No generation is stored for this choice of runs.")
+    by = "run" if name == "similarity" else query.by or _natural_grouping(runs)
+    groups: dict[Any, list[Row]] = {}
+    for run in runs:
+        groups.setdefault(run.get(by or ""), []).append(run)
+    if name == "measure":
+        shown = list(chain.from_iterable(list(groups.values())[:_GROUPS]))
+    else:
+        in_turn = chain.from_iterable(zip_longest(*list(groups.values())[:_PANELS]))
+        shown = [run for run in in_turn if run][: _RUNS_IN_PANELS if by else _PANELS]
+    notes = []
+    if len(shown) < len(runs):
+        query = replace(query, runs=tuple(run["run"] for run in shown))
+        notes.append(
+            f"Drawn from {len(shown):,} of {len(runs):,} runs; narrow the choice to see others."
+        )
+
+    if name == "measure":
+        rows = list(catalogue.stream("summary", replace(query, by=by)))
+        chart = figures.over_generations(rows) if rows else None
+    else:
+        rows = list(catalogue.stream("curves", replace(query, epsilon=None)))
+        numbers = sorted({row["generation"] for row in rows})
+        if (
+            name == "similarity"
+            and (stride := math.ceil(len(numbers) / _GENERATIONS_IN_PANELS)) > 1
+        ):
+            kept = set(numbers[::stride])
+            rows = [row for row in rows if row["generation"] in kept]
+            notes.append(f"One generation in {stride} is drawn.")
+        chart = rows and (
+            figures.similarity(rows)
+            if name == "similarity"
+            else figures.running_time(rows, by or "run")
+        )
+    if not chart:
+        return View([], None, "This measure is not stored for these runs and generations.")
+    return View(rows, chart.to_dict(validate=False), " ".join(notes))
+
+
+def _natural_grouping(runs: list[Row]) -> str | None:
+    """A tag that sorts the runs into a few groups; else each run alone, if they are few."""
+    tags = [key for key in runs[0] if key not in RUNS]
+    for key in sorted(tags, key=lambda key: key == "folder"):
+        if 1 < len({run[key] for run in runs}) <= min(_GROUPS, len(runs) - 1):
+            return key
+    return "run" if len(runs) <= _GROUPS else None

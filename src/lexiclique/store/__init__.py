@@ -1,0 +1,1 @@
+"""History and jobs, in SQLite or PostgreSQL."""

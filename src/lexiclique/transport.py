@@ -1,0 +1,115 @@
+"""The client's HTTP: the token, retries that ride out a restart, and errors as exceptions."""
+
+import ipaddress
+import logging
+import math
+import time
+from typing import Any
+
+import httpx
+import tenacity
+
+from lexiclique.exceptions import InputError, QueueFullError, ServiceError, UnavailableError
+from lexiclique.protocol import rebuild_error
+from lexiclique.tokens import read_token, token_file
+
+_log = logging.getLogger("lexiclique")
+_FIRST_CONTACT_SECONDS = 8  # a service that never answered is more likely mistyped than restarting
+_TRY_AGAIN = (429, 502, 503, 504)
+
+
+class Transport:
+    def __init__(self, url: str, token: str | None, patience: float) -> None:
+        try:
+            address = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL:
+            address = httpx.URL()
+        if address.scheme not in ("http", "https") or not address.host or address.userinfo:
+            raise InputError("url must be like http://127.0.0.1:8765, with no user or password")
+        if token is not None and not (
+            token.isascii() and token.isprintable() and token == token.strip()
+        ):
+            raise InputError("token must be printable ASCII, with no space around it")
+        self.url, self._token, self._patience, self._has_answered = (
+            str(address),
+            token,
+            patience,
+            False,
+        )
+        self._is_local = _is_loopback(address.host)
+        # A proxy must not see what is meant for this machine. Without TLS, no certificates are loaded.
+        self._http = httpx.Client(
+            base_url=address,
+            timeout=httpx.Timeout(120, connect=10),
+            trust_env=not self._is_local,
+            verify=address.scheme == "https",
+            limits=httpx.Limits(max_connections=None),
+        )
+
+    def call(self, method: str, path: str, deadline: float = math.inf, **request: Any) -> Any:
+        """The reply's JSON. Every request is safe to repeat, so failures are tried again: while the
+        queue is full for as long as it takes, and else for as long as patience lasts."""
+        last_heard = time.monotonic()
+
+        def give_up(attempt: tenacity.RetryCallState) -> bool:
+            nonlocal last_heard
+            failure = attempt.outcome and attempt.outcome.exception()
+            if attempt.attempt_number == 8:
+                _log.warning("Lexiclique is waiting for the service: %s", failure)
+            if isinstance(failure, QueueFullError):
+                last_heard = time.monotonic()
+            patience = (
+                self._patience
+                if self._has_answered
+                else min(self._patience, _FIRST_CONTACT_SECONDS)
+            )
+            return time.monotonic() >= min(deadline, last_heard + patience)
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type((UnavailableError, QueueFullError)),
+            wait=tenacity.wait_random_exponential(0.05, 1),
+            stop=give_up,
+            reraise=True,
+        )
+        return retrying(self._call_once, method, path, **request)
+
+    def _call_once(
+        self, method: str, path: str, headers: dict[str, str] | None = None, **request: Any
+    ) -> Any:
+        if not self._token and self._is_local:
+            self._token = read_token()
+        credential = {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        try:
+            reply = self._http.request(
+                method, path, headers=credential | (headers or {}), **request
+            )
+        except httpx.TransportError as error:
+            raise UnavailableError(
+                f"{self.url} cannot be reached ({error}); is `lexiclique serve` running there?"
+            ) from None
+        self._has_answered = True
+        is_ours = reply.headers.get("content-type") == "application/json"
+        if reply.is_success and is_ours:
+            return reply.json()
+        fault = reply.json() if is_ours else {}
+        message = str(
+            fault.get("detail")
+            or f"{self.url} answered {reply.status_code} {reply.reason_phrase}, not as Lexiclique would"
+        )
+        if reply.status_code == 401:
+            message += (
+                f" (on this machine the file is {token_file()}, sent to loopback addresses only)"
+            )
+        if reply.status_code in _TRY_AGAIN:
+            raise (QueueFullError if reply.status_code == 429 else UnavailableError)(message)
+        raise rebuild_error(fault.get("type"), message, ServiceError)
+
+    def close(self) -> None:
+        self._http.close()
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,58 @@
+"""While a job runs: renew its lease, store its progress, and notice when it is no longer ours."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from lexiclique.diversity.similarity import Similarity
+from lexiclique.exceptions import ServiceError
+from lexiclique.fields import Row
+from lexiclique.store import jobs
+from lexiclique.store.connection import Store
+
+_CHECK_SECONDS = 0.08  # so that a cancelled search stops within 0.2 s
+_RENEW_SECONDS = 0.5
+
+
+class Heartbeat:
+    def __init__(self, store: Store, lease: float) -> None:
+        self._store, self._lease = store, lease
+        self._claim: jobs.Claim | None = None
+        self._lost_claim: jobs.Claim | None = None
+        self._progress: list[Row] | None = None
+        self._has_job = threading.Event()
+        threading.Thread(target=self._beat, daemon=True).start()
+
+    @property
+    def lost(self) -> bool:
+        return self._lost_claim is self._claim
+
+    @contextmanager
+    def keeping(self, claim: jobs.Claim) -> Iterator[None]:
+        self._claim, self._progress = claim, None
+        self._has_job.set()
+        try:
+            yield
+        finally:
+            self._has_job.clear()
+            self._claim = self._lost_claim = None
+
+    def report(self, curve: list[Similarity]) -> None:
+        self._progress = [{"epsilon": p.epsilon, "k": p.k, "k_upper": p.k_upper} for p in curve]
+
+    def _beat(self) -> None:
+        renewed = time.monotonic()
+        while self._has_job.wait():
+            claim = self._claim
+            time.sleep(_CHECK_SECONDS)
+            if claim is None or claim is not self._claim:
+                continue
+            with suppress(ServiceError):  # the database may be back before the lease ends
+                with self._store.reading() as connection:
+                    if not jobs.is_held(connection, claim):
+                        self._lost_claim = claim
+                if time.monotonic() - renewed > min(_RENEW_SECONDS, self._lease / 4):
+                    with self._store.writing() as connection:
+                        jobs.renew(connection, claim, self._lease, self._progress)
+                    renewed = time.monotonic()
