@@ -1,4 +1,4 @@
-"""What selection is timed against. Each function prepares its input, and returns the work to time."""
+"""What selection is timed against. Each function prepares input, and returns the work to time."""
 
 import ctypes
 import subprocess

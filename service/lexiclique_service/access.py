@@ -22,7 +22,7 @@ class Gate:
         self._token = token.encode()
         self._spent: set[str] = set()
         self._hint = (
-            "`lexiclique serve` keeps it in lexiclique/token, in its user's configuration folder (~/.config on Linux)"
+            "`lexiclique serve` keeps it in its user's file ~/.config/lexiclique/token (on Linux)"
             if from_file
             else "it is the service's LEXICLIQUE_TOKEN"
         )
@@ -55,7 +55,8 @@ class Gate:
         return is_ours and time.time() < int(claim.partition(".")[0])
 
     def _signed(self, purpose: str, claim: str) -> str:
-        return f"{claim}.{hmac.digest(self._token, f'{purpose} {claim}'.encode(), 'sha256').hex()[:32]}"
+        signature = hmac.digest(self._token, f"{purpose} {claim}".encode(), "sha256")
+        return f"{claim}.{signature.hex()[:32]}"
 
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]

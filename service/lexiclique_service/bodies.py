@@ -136,6 +136,7 @@ def _json_matrix(rows: Any) -> Errors:
             row[:] = [_SPECIAL.get(v.lower(), v) if isinstance(v, str) else v for v in row]
             if words := [value for value in row if isinstance(value, str)]:
                 raise InputError(
-                    f"errors: row {number}, case {row.index(words[0])} is {words[0]!r:.40}, not a number"
+                    f"errors: row {number}, case {row.index(words[0])} is {words[0]!r:.40}, "
+                    "not a number"
                 )
     return as_errors(rows)

@@ -11,7 +11,10 @@ from lexiclique_service.context import Shared
 from lexiclique_service.history_routes import SummaryChoice, respond
 
 FILES = Path(__file__).parent / "dashboard"
-_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; frame-ancestors 'none'; base-uri 'none'"
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "frame-ancestors 'none'; base-uri 'none'"
+)
 
 router = APIRouter(include_in_schema=False)
 

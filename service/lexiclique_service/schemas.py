@@ -13,7 +13,8 @@ from lexiclique_service.bodies import JSON, NPY
 
 class _Matrix(BaseModel):
     errors: list[list[float | str | None]] = Field(
-        description='A row for each individual. Write NaN as null or "NaN", and ∞ as "Infinity" or "-Infinity".'
+        description="A row for each individual. "
+        'Write NaN as null or "NaN", and ∞ as "Infinity" or "-Infinity".'
     )
     maximize: bool = False
 

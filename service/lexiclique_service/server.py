@@ -16,7 +16,7 @@ _log = logging.getLogger("lexiclique")
 
 
 def serve(host: str, port: int, workers: AbstractContextManager[None]) -> None:
-    """Until Ctrl-C or SIGTERM. Jobs in hand go back to their queue, and waiting clients try again."""
+    """Until Ctrl-C or SIGTERM. Jobs in hand go back to their queue; waiting clients try again."""
     is_v6 = ":" in host
     try:
         listener = socket.create_server(
@@ -36,7 +36,8 @@ def serve(host: str, port: int, workers: AbstractContextManager[None]) -> None:
     )
     _log.info("the token is in %s", "LEXICLIQUE_TOKEN" if environment.token else token_file())
     print(
-        f"Dashboard (signs one browser in, within the hour): {url}/#code={context.gate.issue_code()}",
+        "Dashboard (signs one browser in, within the hour):",
+        f"{url}/#code={context.gate.issue_code()}",
         flush=True,
     )
 

@@ -38,7 +38,12 @@ def as_flag(value: Any, name: str) -> bool:
 
 
 def as_amount(value: Any, name: str) -> float:
-    if not isinstance(value, numbers.Real) or isinstance(value, bool) or not 0 <= value < 1e300:
+    if (
+        not isinstance(value, numbers.Real)
+        or isinstance(value, bool)
+        or value < 0
+        or not value < 1e300
+    ):
         raise InputError(f"{name} must be a finite number, 0 or more, not {value!r}")
     return float(value)
 

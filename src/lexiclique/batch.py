@@ -23,7 +23,7 @@ _WAITING_ROWS = 1_000  # finished, but behind a slow generation
 
 @dataclass
 class Batch:
-    """Iterating over `rows` does the work. A bad file is noted in `failures`, and the others go on."""
+    """Iterating over `rows` does the work. A bad file is noted in `failures`; the others go on."""
 
     catalogue: "Database | Client"
     reading: Reading

@@ -39,6 +39,7 @@ class Broker:
     def __init__(self, url: str | None, database: str) -> None:
         self.celery = Celery("lexiclique", set_as_current=False)
         self._redis = redis.Redis.from_url(url, retry=None, **_PATIENCE) if url else None
+        options: dict[str, Any]
         if url:
             options = {
                 "max_retries": 0,
@@ -52,8 +53,8 @@ class Broker:
             self.celery.conf.broker_transport = f"{__name__}:FolderTransport"
         self.celery.conf.update(
             # These two outrank CELERY_BROKER_URL, which may be set for something else.
-            broker_read_url=url or "filesystem://",
-            broker_write_url=url or "filesystem://",
+            broker_read_url=url or "filesystem://localhost",
+            broker_write_url=url or "filesystem://localhost",
             broker_transport_options=options,
             broker_connection_max_retries=None,
             accept_content=["json"],
@@ -96,7 +97,7 @@ class Broker:
 
     def _listen(self) -> Iterator[bytes]:
         if self._redis:
-            with self._redis.pubsub(ignore_subscribe_messages=True) as channel:  # type: ignore[no-untyped-call]
+            with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
                 channel.subscribe(_ENDINGS)
                 while True:
                     if message := channel.get_message(timeout=1):

@@ -58,7 +58,7 @@ class Client(Catalogue):
         threads: int | None = None,
         **options: Any,
     ) -> Indices:
-        """As `lexiclique.select`, with the same parents for the same seed. Workers set `threads`."""
+        """As `lexiclique.select`, with the same parents for a seed. Workers set `threads`."""
         request, matrix = _selection_request(errors, n, method, seed, maximize, threads, options)
         parents: Indices = self._submit("selections", request, matrix, _LONG_POLL).result()
         return parents
@@ -98,7 +98,8 @@ class Client(Catalogue):
         return f"{self.location.rstrip('/')}/#code={self._call('POST', 'sign-in-codes')['code']}"
 
     def stream(self, kind: str, query: Query) -> Iterator[Row]:
-        return iter(self._call("GET", kind, params=query.as_parameters()))
+        rows: list[Row] = self._call("GET", kind, params=query.as_parameters())
+        return iter(rows)
 
     def tag(self, run: str, tags: Tags = None, remove: Iterable[str] = ()) -> None:
         self._call(
@@ -158,14 +159,14 @@ class Job:
 
     def extend(self, time_limit: float) -> "Job":
         """A new job that gives an unproved analysis a longer time limit."""
-        request = {
+        request: dict[str, Any] = {
             "params": {"time_limit": as_seconds(time_limit)},
             "headers": {"Idempotency-Key": uuid.uuid4().hex},
         }
         return Job(self._client, self._client._call("POST", f"jobs/{self.id}/extend", **request))
 
     def result(self, timeout: float | None = None) -> Any:
-        """The parents or the `Analysis`. A `TimeLimitError` (a TimeoutError) leaves the job running."""
+        """The parents or the `Analysis`. After a TimeoutError, the job is still running."""
         deadline = time.monotonic() + as_seconds(timeout)
         while self.details["ended"] is None:
             try:

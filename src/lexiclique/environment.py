@@ -9,9 +9,9 @@ from lexiclique.exceptions import InputError
 class Environment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="LEXICLIQUE_", env_ignore_empty=True)
 
-    database_url: str = Field("sqlite:///lexiclique.db", repr=False)
-    broker_url: str | None = Field(None, repr=False, pattern=r"^rediss?://")
-    token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    database_url: str = Field(default="sqlite:///lexiclique.db", repr=False)
+    broker_url: str | None = Field(default=None, repr=False, pattern=r"^rediss?://")
+    token: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
     url: str | None = None
 
     # What the service takes.

@@ -58,7 +58,7 @@ class Database(Catalogue):
         threads: int,
         should_stop: Callable[[], bool],
     ) -> Callable[[], Analysis]:
-        """Check a generation against history now. The function returned does and stores what is missing."""
+        """Check a generation against history now. The function returned adds what is missing."""
         with self.store.writing() as connection:
             entry = results.settle_tolerance(
                 connection, results.Entry(run, generation, task, replace)

@@ -81,7 +81,7 @@ class Query:
             "tag": [f"{key}={value}" for key, value in self.tags.items()],
             "generations": span and f"{span[0]}-{span[-1]}:{span.step}",
             "epsilon": self.epsilon,
-            "measure": self.measure,
+            "measure": self.measure != Query.measure and self.measure,
             "by": self.by,
         }
         return {name: value for name, value in parameters.items() if value}

@@ -45,7 +45,7 @@ class Run(ABC):
         analysis: dict[str, Any] | None = None,
         **options: Any,
     ) -> Indices:
-        """As `lexiclique.select`. Given a `generation`, also `record` it, with `analysis` settings."""
+        """As `lexiclique.select`. A `generation` is also recorded, with `analysis` settings."""
         self.raise_failure()
         parents = select(errors, n, method, seed, maximize, threads, **options)
         if generation is not None or analysis is not None:

@@ -37,12 +37,12 @@ class Transport:
             False,
         )
         self._is_local = _is_loopback(address.host)
-        # A proxy must not see what is meant for this machine. Without TLS, no certificates are loaded.
+        # A proxy must not see what is meant for this machine.
         self._http = httpx.Client(
             base_url=address,
             timeout=httpx.Timeout(120, connect=10),
             trust_env=not self._is_local,
-            verify=address.scheme == "https",
+            verify=address.scheme == "https",  # loading certificates is slow
             limits=httpx.Limits(max_connections=None),
         )
 
@@ -94,7 +94,7 @@ class Transport:
         fault = reply.json() if is_ours else {}
         message = str(
             fault.get("detail")
-            or f"{self.url} answered {reply.status_code} {reply.reason_phrase}, not as Lexiclique would"
+            or f"{self.url} answered {reply.status_code}, and not as Lexiclique would"
         )
         if reply.status_code == 401:
             message += (

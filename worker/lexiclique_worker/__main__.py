@@ -16,7 +16,7 @@ from lexiclique_worker.tasks import Slot
 
 def _leave_with_supervisor(slot: Slot) -> None:
     """Standard input is a pipe from the supervisor, so it ends even if that is killed."""
-    sys.stdin.buffer.raw.read()  # type: ignore[attr-defined]
+    os.read(sys.stdin.fileno(), 1)
     slot.closing.set()
     slot.busy.acquire(timeout=GRACE_SECONDS)  # the job in hand goes back to its queue
     os._exit(0)
@@ -29,7 +29,11 @@ def main(kind: str, threads: int) -> None:
     slot = Slot(worker_name(os.getpid()), threads, read_environment())
     threading.Thread(target=_leave_with_supervisor, args=[slot], daemon=True).start()
     celery = slot.broker.celery
-    celery.task(name=TASK)(lambda kind: slot.work(kind))
+
+    def work(kind: str) -> None:
+        slot.work(kind)
+
+    celery.task(name=TASK)(work)
     logging.getLogger("lexiclique").info("ready for %s jobs, with threads: %d", kind, threads)
     celery.WorkController(
         hostname=slot.name,

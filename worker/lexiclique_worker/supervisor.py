@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import suppress
 
+from lexiclique.broker import Broker
 from lexiclique.environment import read_environment
 from lexiclique.exceptions import ServiceError
 from lexiclique.store import jobs
@@ -33,6 +34,11 @@ def plan_slots(kinds: list[str], slots: int | None, cores: int) -> list[tuple[st
     analysts = ((spare + 3) // 4 if slots is None else slots) if "analysis" in kinds else 0
     shares = [max(1, (spare + slot) // analysts) for slot in range(analysts)]
     return [("selection", 1)] * selectors + [("analysis", threads) for threads in shares]
+
+
+def check_backend() -> None:
+    environment = read_environment()
+    Broker(environment.broker_url, Store(environment.database_url).name).depth("selection")
 
 
 class Supervisor:

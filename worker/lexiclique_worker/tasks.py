@@ -35,7 +35,7 @@ class Slot:
         self._heartbeat = Heartbeat(self.store, environment.lease_seconds)
 
     def work(self, kind: str) -> None:
-        """Do the oldest job of a kind, if there is one. If SQL is away, the sweeper mends it later."""
+        """Do the oldest job of a kind, if there is one. If SQL is away, the sweeper rings again."""
         try:
             with self.busy:
                 if not self.closing.is_set():

@@ -12,7 +12,11 @@ def use(name: str) -> None:
         known = ", ".join(instruction_sets())
         raise ValueError(f"instruction set {name!r} is not one that this processor has: {known}")
     build = vars(import_module(f"{__name__}.{name}"))
-    globals().update({key: value for key, value in build.items() if key[0] != "_"}, in_use=name)
+    globals().update(
+        {key: value for key, value in build.items() if key[0] != "_"},
+        in_use=name,
+        build_file=build["__file__"],
+    )
 
 
 use(os.environ.get("LEXICLIQUE_INSTRUCTION_SET") or instruction_sets()[-1])

@@ -18,6 +18,7 @@ _Method: TypeAlias = tuple[int, _Floats | None, _Floats | None, int]
 _Control: TypeAlias = tuple[float, int, _ShouldStop, Callable[[_Cliques], object] | None]
 
 in_use: str
+build_file: str
 
 def instruction_sets() -> list[str]: ...
 def use(name: str) -> None: ...

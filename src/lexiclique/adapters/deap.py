@@ -51,7 +51,7 @@ def _errors_of(individuals: Sequence[Any]) -> tuple[Errors, bool]:
         raise InputError("a fitness weight is 0, so that case is neither minimised nor maximised")
     weighted = np.empty((len(individuals), len(weights)))
     pack = struct.Struct(f"{len(weights)}d").pack  # the quickest way from a tuple to doubles
-    rows = memoryview(weighted).cast("B")
+    rows = weighted.data.cast("B")
     width = weighted.strides[0]
     for row, individual in enumerate(individuals):
         values = individual.fitness.wvalues

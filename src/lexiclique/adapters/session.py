@@ -40,7 +40,7 @@ class Session:
         )
 
     def begin_generation(self, errors: Errors, n: int, maximize: bool = False) -> Indices:
-        """Select, and record in the background. Raises what went wrong with an earlier recording."""
+        """Select, and record in the background. Raises the failure of an earlier recording."""
         if self.run:
             self.run.raise_failure()
         is_due = (self.generation - self.start) % self.every == 0

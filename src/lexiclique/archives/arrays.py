@@ -94,7 +94,8 @@ def read_npz(path: Path, reading: Reading) -> Iterator[Generation]:
         one_series = len({re.sub(r"\d+(?!.*\d)", "#", key) for key in keys}) == 1
         if not one_series or len(set(numbers.values())) < len(numbers):
             raise InputError(
-                f"which arrays are errors is ambiguous ({', '.join(keys[:6])}); choose with --columns"
+                f"which arrays are errors is ambiguous ({', '.join(keys[:6])}); "
+                "choose with --columns"
             )
         for key in sorted(keys, key=lambda key: numbers.get(key, 0)):
             with archive.open(members[key]) as stream:

@@ -36,7 +36,7 @@ def parse_number(text: str) -> Decimal | Fraction | float | None:
 
 
 def parse_lines(text: str) -> Errors:
-    """One number from each line. As a single column, even very wide tables are read at full speed."""
+    """One number from each line. As a single column, even wide tables are read at full speed."""
     data = f"cell\n{text}\n".encode()
 
     def read(dtype: Any) -> pl.Series:

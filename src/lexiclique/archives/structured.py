@@ -74,7 +74,8 @@ def _individuals(lines: Iterator[str]) -> Iterator[tuple[int, int | None, dict[s
         except ValueError as error:
             if not line.endswith("\n"):
                 raise CutOffError(("", -1) if text[0] == "[" and arrays else None) from None
-            place = f"line {number + getattr(error, 'lineno', 1) - 1}, column {getattr(error, 'colno', 1)}"
+            number += getattr(error, "lineno", 1) - 1
+            place = f"line {number}, column {getattr(error, 'colno', 1)}"
             raise InputError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}") from None
         many = isinstance(value, list) and bool(value) and isinstance(value[0], (dict, list))
         for item in value if many else [value]:
@@ -98,7 +99,8 @@ def _from_lists(rows: list[Row]) -> Errors:
     for _, line, errors in rows:
         if not errors or len(errors) != cases:
             raise InputError(
-                f"line {line}: an individual has {len(errors or ())} errors, but the first has {cases}"
+                f"line {line}: an individual has {len(errors or ())} errors, "
+                f"but the first has {cases}"
             )
         if not set(map(type, errors)) <= {int, float}:
             given, errors = errors, [_as_number(value) for value in errors]
@@ -155,7 +157,7 @@ def _from_frames(rows: list[Row]) -> Errors:
     nested, lists = frame.dtypes[0].is_nested(), frame.to_series()
     kinds = {getattr(frame.dtypes[0], "inner", None)} if nested else set(frame.dtypes)
     if len(kinds) == 1 and kinds <= {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.UInt8}:
-        lengths = lists.cast(pl.List(kinds.pop())).list.len() if nested else None
+        lengths = lists.cast(pl.List(kinds.pop() or pl.Null)).list.len() if nested else None
         if lengths is None or (lengths.n_unique() == 1 and lengths[0]):
             values = (lists.explode() if nested else frame).to_numpy().reshape(len(frame), -1)
             return as_integers_if_whole(values.astype(f"{values.dtype.kind.replace('u', 'i')}8"))

@@ -44,7 +44,7 @@ _PANEL = {"width": 270, "height": 210}
 _GENERATION = alt.X(
     "generation:Q",
     title="Generation",
-    axis=alt.Axis(format="d", tickMinStep=1),
+    axis=alt.Axis(tickCount=8, labelExpr="datum.value % 1 ? '' : datum.value"),
     scale=alt.Scale(nice=False, zero=False),
 )
 _EPSILON = alt.X(
@@ -55,7 +55,7 @@ _EPSILON = alt.X(
 def over_generations(summary: Sequence[Row]) -> Any:
     """From `summary` rows: each group's median, in its quartile band. Whiskers mark the interval of
     a median that is unproved."""
-    rows = [row | {"group": row["group"] or "(no tag)"} for row in _some(summary)]
+    rows: list[Row] = [row | {"group": row["group"] or "(no tag)"} for row in _some(summary)]
     measure, _, epsilon = rows[0]["measure"].partition(" ")
     groups = list(dict.fromkeys(row["group"] for row in rows))
     colour = alt.Color("group:N", title=None, scale=alt.Scale(domain=groups, range=COLOURS))
@@ -63,38 +63,38 @@ def over_generations(summary: Sequence[Row]) -> Any:
     title = f"{TITLES[measure]} {epsilon}".strip()
     tooltip = ["group:N", "generation:Q", "runs:Q", "q1:Q", "median:Q", "median_upper:Q", "q3:Q"]
     median = base.encode(alt.Y("median:Q", title=title), tooltip=tooltip)
-    unproved = median.transform_filter("!datum.exact")
     layers = [
         base.mark_area(opacity=0.18).encode(alt.Y("q1:Q", title=title), alt.Y2("q3_upper:Q")),
         median.mark_line(strokeWidth=2),
         median.mark_circle(size=28, opacity=1 if len(rows) <= 60 * len(groups) else 0),
-        *_whiskers(unproved, "median_upper:Q"),
+        *_whiskers(median, "median_upper:Q", rows),
     ]
     runs = max(row["runs"] for row in rows)
     notes = [f"Median and quartiles of up to {runs:,} runs"] * (runs > 1)
-    notes += ["Whiskers span what is not yet proved"] * (not all(row["exact"] for row in rows))
-    return _styled(alt.layer(*layers, data=_inline(rows)).properties(width=620, height=320), notes)
+    return _styled(
+        alt.layer(*layers, data=_inline(rows)).properties(width=620, height=320), notes, rows
+    )
 
 
 def running_time(curves: Sequence[Row], by: str = "run") -> Any:
     """From `curves` rows: over ε, the bound, its two terms and the measured evaluations, as shares
-    of the worst case, averaged over generations. One panel for each run, or value of the tag `by`."""
-    shares: dict[tuple[str, float, str], list[float]] = defaultdict(list)
+    of the worst case, averaged over generations. A panel for each run, or value of the tag `by`."""
+    points: dict[tuple[str, float], list[Row]] = defaultdict(list)
     for row in _some(curves):
         lowest = row["pool_term"] + row["case_term"] * row["k"] / row["k_upper"]
-        for term, value in [*((term, row[term]) for term in _TERMS), ("lowest", lowest)]:
-            if value:
-                shares[_panel_of(row, by), row["epsilon"], term].append(value / row["worst_case"])
+        points[_panel_of(row, by), row["epsilon"]].append(row | {"lowest": lowest})
     rows = [
         {
             "panel": panel,
             "epsilon": epsilon,
-            "term": _TERMS[term],
-            "share": fmean(values),
-            "lowest": fmean(shares[panel, epsilon, "lowest"]) if term == "bound" else None,
+            "term": label,
+            "share": share,
+            "lowest": _mean_share(point, "lowest"),
+            "exact": term != "bound" or all(row["exact"] for row in point),
         }
-        for (panel, epsilon, term), values in shares.items()
-        if term in _TERMS
+        for (panel, epsilon), point in points.items()
+        for term, label in _TERMS.items()
+        if (share := _mean_share(point, term))
     ]
     terms = list(_TERMS.values())
     base = alt.Chart().encode(
@@ -116,15 +116,13 @@ def running_time(curves: Sequence[Row], by: str = "run") -> Any:
     dashes = alt.StrokeDash(
         "term:N", title=None, scale=alt.Scale(domain=terms, range=[[1, 0], [6, 3], [6, 3], [2, 2]])
     )
-    unproved = base.transform_filter("datum.lowest && datum.lowest < datum.share * 0.999999")
     layers = [
         alt.Chart().mark_rule(color="#999").encode(y=alt.datum(1)),
         base.mark_line(strokeWidth=2).encode(dashes),
-        *_whiskers(unproved, "lowest:Q"),
+        *_whiskers(base, "lowest:Q", rows),
     ]
     notes = ["Means over generations; the grey line is the worst case"]
-    notes += ["Whiskers span what is not yet proved"] * (not all(row["exact"] for row in curves))
-    return _styled(_panels(layers, rows), notes)
+    return _styled(_panels(layers, rows), notes, rows)
 
 
 def similarity(curves: Sequence[Row]) -> Any:
@@ -149,18 +147,17 @@ def similarity(curves: Sequence[Row]) -> Any:
     )
     layers = [
         base.mark_line(strokeWidth=1.5),
-        *_whiskers(base.transform_filter("!datum.exact"), "k_upper:Q"),
+        *_whiskers(base, "k_upper:Q", rows),
     ]
     if len({row["generation"] for row in rows}) <= 30:
         layers.append(base.mark_circle(size=18, opacity=1))
-    notes = ["Whiskers span what is not yet proved"] * (not all(row["exact"] for row in rows))
-    return _styled(_panels(layers, rows), notes)
+    return _styled(_panels(layers, rows), [], rows)
 
 
 def population(
     errors: ArrayLike, threshold: float = 0.1, tolerance: Tolerance = "auto", maximize: bool = False
 ) -> Any:
-    """Where each individual is elite, with the rows ordered by cluster, the largest cluster first."""
+    """Where each individual is elite, with the rows ordered by cluster, the largest first."""
     from PIL import Image, ImageColor  # a picture, as a mark for each cell would take minutes
 
     labels = cluster_labels(errors, threshold, True, tolerance, maximize)
@@ -203,10 +200,22 @@ def population(
     )
 
 
+def grid(charts: Iterable[tuple[str, Any]], columns: int = 3) -> Any:
+    """Several (title, `over_generations` chart) as the panels of one figure, with one legend."""
+    panels = [chart.properties(title=title, **_PANEL) for title, chart in charts]
+    for panel in panels:
+        panel.config = alt.Undefined  # only the outermost chart may have one
+    return _styled(alt.concat(*panels, columns=columns), [])
+
+
 def _some(rows: Sequence[Row]) -> Sequence[Row]:
     if not rows:
         raise InputError("there are no rows to draw")
     return rows
+
+
+def _mean_share(rows: list[Row], term: str) -> float:
+    return fmean([row[term] / row["worst_case"] for row in rows if row[term] is not None] or [0])
 
 
 def _panel_of(row: Row, by: str) -> str:
@@ -219,7 +228,11 @@ def _inline(rows: Iterable[Row]) -> Any:
     return {"values": list(rows)}
 
 
-def _whiskers(chart: Any, other_end: str) -> list[Any]:
+def _whiskers(chart: Any, other_end: str, rows: list[Row]) -> list[Any]:
+    """The interval of each row that is unproved."""
+    if all(row["exact"] for row in rows):
+        return []
+    chart = chart.transform_filter("!datum.exact")
     caps = chart.mark_tick(orient="horizontal", size=7, thickness=1.5, opacity=1)
     return [
         chart.mark_rule(strokeWidth=1.5).encode(alt.Y2(other_end)),
@@ -240,7 +253,9 @@ def _panels(layers: list[Any], rows: list[Row]) -> Any:
     return chart.facet(panel, columns=2 if count == 4 else 3).resolve_axis(x="independent")
 
 
-def _styled(chart: Any, notes: list[str]) -> Any:
+def _styled(chart: Any, notes: list[str], rows: Sequence[Row] = ()) -> Any:
+    if not all(row["exact"] for row in rows):
+        notes = [*notes, "Whiskers span what is not yet proved"]
     if notes:
         caption = alt.Title(
             ". ".join(notes) + ".",

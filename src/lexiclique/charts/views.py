@@ -28,7 +28,7 @@ class View:
 @cache
 def javascript() -> str:
     """Vega, Vega-Lite and vega-embed in one script, so that no page needs the network."""
-    return vl_convert.javascript_bundle(None)
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
 def make_view(catalogue: Catalogue, name: str, query: Query) -> View:

@@ -122,7 +122,8 @@ def analyze(
     say(f"Stored in {catalogue.location}: runs {len(names):,}, generations {len(rows):,}.")
     if unproved := sum(row["exact"] is False for row in rows):
         say(
-            f"Generations with an unproved k: {unproved:,}. A longer --time-limit works on just those."
+            f"Generations with an unproved k: {unproved:,}. "
+            "A longer --time-limit works on just those."
         )
     for failure in batch.failures.values():
         say(f"Error: {failure}")

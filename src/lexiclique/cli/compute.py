@@ -25,7 +25,8 @@ def select(
     method: Annotated[
         str,
         Option(
-            help="lexicase, epsilon, epsilon-static, epsilon-dynamic, batch, cohort, plexicase, dalex or tournament."
+            help="lexicase, epsilon, epsilon-static, epsilon-dynamic, batch, cohort, "
+            "plexicase, dalex or tournament."
         ),
     ] = "lexicase",
     seed: Annotated[int | None, Option(help="The same seed gives the same parents.")] = None,

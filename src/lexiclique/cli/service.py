@@ -54,8 +54,14 @@ def worker(
     ] = None,
     workers: _Slots = None,
     threads: common.Threads = None,
+    check: Annotated[
+        bool, Option("--check", help="Only check that the database and the broker answer.")
+    ] = False,
 ) -> None:
     """Start workers, here or on another machine."""
+    if check:
+        pkgutil.resolve_name("lexiclique_worker.supervisor:check_backend")()
+        return
     try:
         with _supervisor([queue] if queue else ["selection", "analysis"], workers, threads):
             while True:

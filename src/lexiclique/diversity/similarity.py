@@ -1,4 +1,4 @@
-"""ε-Cluster Similarity, and its bound on lexicase's running time (Helmuth, Lengler & La Cava 2022)."""
+"""ε-Cluster Similarity and its running-time bound (Helmuth, Lengler & La Cava 2022)."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -83,7 +83,7 @@ def cluster_similarity(errors: ArrayLike, epsilon: float, *a: Any, **k: Any) -> 
 def cluster_similarity(
     errors: ArrayLike, epsilon: Iterable[float], *a: Any, **k: Any
 ) -> list[Similarity]: ...
-def cluster_similarity(  # type: ignore[misc]
+def cluster_similarity(
     errors: ArrayLike,
     epsilon: float | Iterable[float],
     distinct: bool = True,

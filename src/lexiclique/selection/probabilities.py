@@ -45,7 +45,8 @@ def selection_probabilities(
     except InterruptedError:
         raise TimeLimitError(
             f"exact probabilities need more than the time limit (time_limit={time_limit}) or "
-            f"{limits.PROBABILITY_BYTES / 1e9:g} GB of memory; estimate_probabilities gives an estimate"
+            f"{limits.PROBABILITY_BYTES / 1e9:g} GB of memory; "
+            "estimate_probabilities gives an estimate"
         ) from None
 
 

@@ -13,11 +13,11 @@ from sqlalchemy import Connection
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 
-from lexiclique._core import portable
+from lexiclique import _core
 from lexiclique.exceptions import InputError, ServiceError
 from lexiclique.store.schema import REVISION, VERSION_TABLE
 
-MIGRATIONS = Path(portable.__file__).parents[1] / "migrations"  # CMake installs the two together
+MIGRATIONS = Path(_core.build_file).parents[1] / "migrations"  # CMake installs the two together
 _MIGRATION_LOCK = int.from_bytes(b"lexiclq")
 _one_migration = threading.Lock()  # Alembic's context is global
 
@@ -41,7 +41,7 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 def upsert(connection: Connection, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can be told what to do ON CONFLICT."""
-    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 class Store:

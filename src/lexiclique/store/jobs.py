@@ -233,12 +233,8 @@ def recover(connection: Connection, lost: Any, max_attempts: int) -> None:
 def count_waiting(connection: Connection, seconds: float) -> dict[str, int]:
     """By kind, the jobs that could start and were submitted more than `seconds` ago."""
     waiting = (_job.state == "queued", _job.due <= Now(), _job.submitted < Now() - seconds)
-    return {
-        kind: count
-        for kind, count in connection.execute(
-            select(_job.kind, func.count()).where(*waiting).group_by(_job.kind)
-        )
-    }
+    counts = connection.execute(select(_job.kind, func.count()).where(*waiting).group_by(_job.kind))
+    return dict(counts.tuples().all())
 
 
 def expire(connection: Connection, limits: Environment) -> None:
@@ -265,7 +261,7 @@ def reopen(connection: Connection, job_id: str) -> tuple[dict[str, Any], bytes]:
     done = describe(connection, job_id)["state"] == "done"
     if not done or (matrix := connection.scalar(_MATRIX, {"job": job_id})) is None:
         raise ConflictError(
-            f"job {job_id} is not an analysis that ended unproved, or its matrix is no longer kept; "
+            f"job {job_id} is not an analysis that ended unproved, or its matrix is gone; "
             "send the generation again with a longer time_limit"
         )
     return json.loads(
@@ -285,7 +281,7 @@ def describe(connection: Connection, job_id: str) -> Row:
 
 
 def overview(connection: Connection, state: str | None, limit: int, offset: int) -> Row:
-    """The queues' depths, and a page of jobs: running, then queued, then ended; the newest first."""
+    """The queues' depths, and a page of jobs: running, queued, then ended; the newest first."""
     counts = select(_job.kind, _job.state, func.count()).group_by(_job.state, _job.kind)
     queues, total = {kind: dict.fromkeys(ACTIVE, 0) for kind in KINDS}, 0
     for kind, its_state, count in connection.execute(counts):

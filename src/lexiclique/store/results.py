@@ -1,4 +1,4 @@
-"""Storing a generation's analysis. History is added to and tightened, never silently overwritten."""
+"""Storing analyses. History is added to and tightened, never silently overwritten."""
 
 import json
 from dataclasses import asdict, dataclass, fields, replace

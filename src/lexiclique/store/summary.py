@@ -60,7 +60,8 @@ def _group_of(run: Found, by: str | None) -> str | None:
         return run.name if by else "all runs"
     if by not in run.tags:
         raise InputError(
-            f"by: none of these runs has the tag {by!r}; choose among {', '.join(['run', *run.tags])}"
+            f"by: none of these runs has the tag {by!r}; "
+            f"choose among {', '.join(['run', *run.tags])}"
         )
     return run.tags[by]
 

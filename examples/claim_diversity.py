@@ -1,0 +1,71 @@
+"""Helmuth, McPhee & Spector (2016): does lexicase keep more clusters and more error diversity than
+tournament selection? Tests it on Clojush logs and on runs evolved here. Writes diversity.png.
+
+    python examples/claim_diversity.py [--archives FOLDER] [--runs 10] [--generations 30]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from statistics import fmean
+
+import problems
+
+import lexiclique as lq
+from lexiclique.adapters.deap import selector
+
+METHODS = ("lexicase", "tournament")
+SETTINGS = {"measures": ["clusters"], "inclusive": False}  # as the authors' script counts
+EVOLVED = {
+    "multiplexer": problems.multiplexer(),
+    "parity": problems.parity(),
+    "median of five": problems.median_of_five(),
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument(
+    "--archives", type=Path, default=Path(__file__).parents[1] / "tests/data/archives"
+)
+parser.add_argument("--runs", type=int, default=10)
+parser.add_argument("--generations", type=int, default=30)
+options = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as folder, lq.Database(f"{folder}/claim.db") as database:
+    for method in METHODS:
+        for generation in lq.read_archive(options.archives / method):
+            run = database.run(generation.run, {"problem": "rswn", "selection": method})
+            run.analyze(generation.errors, generation.number, **SETTINGS)
+        for name, problem in EVOLVED.items():
+            toolbox = problems.make_toolbox(problem)
+            for seed in range(options.runs):
+                with database.run(
+                    f"{name}/{method}/{seed}", {"problem": name, "selection": method}
+                ) as run:
+                    toolbox.register("select", selector(method, run, analysis=SETTINGS))
+                    problems.evolve(toolbox, generations=options.generations, seed=seed)
+    summaries = {
+        (measure, name): database.summary(measure, by="selection", tags={"problem": name})
+        for measure in ("clusters", "error_diversity")
+        for name in ("rswn", *EVOLVED)
+    }
+
+print(
+    "| Problem | Measure | Lexicase | Tournament | Generations with lexicase higher |\n|---|---|---|---|---|"
+)
+for (measure, name), rows in summaries.items():
+    lexicase, tournament = (
+        {r["generation"]: r["median"] for r in rows if r["group"] == m} for m in METHODS
+    )
+    both = sorted(
+        lexicase.keys() & tournament.keys() - {0}
+    )  # no selection has acted on generation 0
+    means = " | ".join(
+        f"{fmean(medians[g] for g in both):.3g}" for medians in (lexicase, tournament)
+    )
+    print(
+        f"| {name} | {measure} | {means} | {sum(lexicase[g] > tournament[g] for g in both)} of {len(both)} |"
+    )
+
+lq.charts.grid(
+    [(name, lq.charts.over_generations(rows)) for (_, name), rows in summaries.items()], columns=4
+).save("diversity.png", scale_factor=2)

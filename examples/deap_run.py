@@ -1,0 +1,14 @@
+"""Lexicase selection in DEAP, recording diversity to lexiclique.db as the run goes."""
+
+from problems import evolve, make_toolbox, multiplexer
+
+import lexiclique as lq
+from lexiclique.adapters.deap import selector
+
+toolbox = make_toolbox(multiplexer())
+with lq.open_run("deap-multiplexer", tags={"selection": "lexicase"}) as run:
+    toolbox.register("select", selector(run=run))
+    evolve(toolbox)
+
+for row in lq.history("deap-multiplexer"):
+    print(row["generation"], "best:", row["best_total_error"], "clusters:", row["clusters"])

@@ -1,0 +1,83 @@
+"""The programs in examples/, and the code in the docs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support import COMMAND, DATA, ROOT
+from support.servers import Service
+
+
+def run(*command, **environment):
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, env=os.environ | environment
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "file"),
+    [
+        ("deap_run.py", "14 best:", "lexiclique.db"),
+        ("pyshgp_run.py", "2 best:", "lexiclique.db"),
+        ("lazy_evaluation.py", "200 parents took", "."),
+        ("demo.py", r"multiplexer/tournament +14 ", "report.html"),
+        ("claim_running_time.py", "Proved: 60 of 60", "running-time.png"),
+        (
+            "claim_diversity.py --runs 1 --generations 3",
+            r"rswn \| clusters .* 3 of 3",
+            "diversity.png",
+        ),
+    ],
+)
+def test_example(command, output, file):
+    name, *arguments = command.split()
+    assert re.search(output, run(sys.executable, ROOT / "examples" / name, *arguments))
+    assert Path(file).exists()
+    left = [
+        process
+        for process in psutil.process_iter(["cwd"])
+        if process.info["cwd"] == str(Path.cwd())
+    ]
+    assert {process.pid for process in left} <= {os.getpid()}
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
+)
+def test_code_in_the_docs(page):
+    """A page's `bash` blocks run as one script, then its `python` blocks. `sh` blocks install
+    things or run until stopped, so they are left out."""
+    shutil.copytree(DATA, "tests/data")
+    blocks = BLOCK.findall(page.read_text())
+    bash, python = (
+        "".join(code for kind, code in blocks if kind == wanted) for wanted in ("bash", "python")
+    )
+    with ExitStack() as running:
+        if ":8765" in bash + python:
+            url = running.enter_context(Service(token="")).url
+            bash, python = (code.replace("http://127.0.0.1:8765", url) for code in (bash, python))
+        path = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
+        bash = bash.replace("~/.config", "$XDG_CONFIG_HOME").replace(
+            "curl ", "curl --fail-with-body "
+        )
+        run("bash", "-euo", "pipefail", "-c", bash, PATH=path)
+        run(sys.executable, "-c", python, PYTHONPATH=str(ROOT / "examples"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_in_the_docs(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

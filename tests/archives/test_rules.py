@@ -1,0 +1,157 @@
+"""Files as people really save them; which columns are cases; partial generations; names."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import lexiclique as lq
+from lexiclique.archives.dimacs import read_dimacs
+from support import DATA
+
+CLEAN = "generation,e0,e1\n0,1,2\n0,3,4\n1,5,6\n1,7,8\n"
+NAN, INF = np.nan, np.inf
+
+
+def read(text, name="run.csv", **options):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return {
+        generation.number: generation.errors.tolist()
+        for generation in lq.read_archive(name, **options)
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.upper(),
+        CLEAN.rstrip(),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", "  "),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        "My experiment\n\n" + CLEAN,
+        "Results,,\n" + CLEAN,
+        "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.split()),
+        CLEAN.replace("1,5", "generation,e0,e1\n1,5"),
+    ],
+)
+def test_a_saved_file_reads_as_the_clean_one(text):
+    assert read(text) == {0: [[1, 2], [3, 4]], 1: [[5, 6], [7, 8]]}
+
+
+def test_numbers():
+    cells = {
+        "2.5E8": 2.5e8,
+        "1/3": 1 / 3,
+        "1e+06": 1e6,
+        "Infinity": INF,
+        "-Inf": -INF,
+        "NaN": NAN,
+        "NA": NAN,
+        "": NAN,
+        "9" * 400: INF,
+        "12N": 12,
+    }
+    header = ",".join(f"TC{case}" for case in range(len(cells)))
+    assert np.array_equal(
+        read(f"{header}\n{','.join(cells)}\n")[0], [list(cells.values())], equal_nan=True
+    )
+    assert read(f"e0,e1\n{2**53 + 1},1e2\n") == {0: [[2**53 + 1, 100]]}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "it is empty"),
+        (CLEAN.replace("3,4", "3"), "line 3, column 3"),
+        (CLEAN.replace("3,4", "3,4,5"), "line 3, column 4"),
+        (CLEAN.replace("3,4", "3,four"), r"line 3, column 3 \(e1\): 'four'"),
+        (CLEAN.replace("1,5", "x,5"), "line 4: the generation is 'x'"),
+        ("uuid,generation,total-error\na,0,3\n", ":test-case-errors among its :csv-columns"),
+        ("train0,train1,test0,test1\n1,2,3,4\n", "ambiguous .* --columns"),
+        ("0,1,2\n3,4,5\n", "--header or --no-header"),
+        (CLEAN.encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(text, message):
+    with pytest.raises(ValueError, match=f"run.csv: .*{message}"):
+        read(text)
+
+
+def test_options_settle_what_is_ambiguous():
+    text = "step,train0,train1,test0\n4,1,2,3\n5,4,5,6\n"
+    for columns in ("train*", "train0:train1", ["train0", "train1"]):
+        assert read(text, columns=columns, generation_column="step", generations=[5]) == {
+            5: [[4, 5]]
+        }
+    assert read("0,1,2\n3,4,5\n", header=False) == {0: [[0, 1, 2], [3, 4, 5]]}
+
+
+@pytest.mark.parametrize("ending", ["2,1,1\n", "2,1,1\n2,1", "2,1,1\n2,1,"])
+def test_a_partial_generation_is_reported_and_left_out(ending):
+    with pytest.warns(lq.ArchiveWarning, match="generation 2 is left out"):
+        assert list(read(CLEAN + ending)) == [0, 1]
+    assert read(CLEAN + ending, keep_partial=True)[2] == [[1, 1]]
+
+
+@pytest.mark.filterwarnings("ignore::lexiclique.ArchiveWarning")
+@pytest.mark.parametrize("name", ["clojush.csv", "clojush.json", "clojush.csv.gz"])
+def test_a_log_cut_anywhere_gives_only_whole_generations(name):
+    data = (DATA / "archives/formats" / name.removesuffix(".gz")).read_bytes()
+    data = gzip.compress(data) if name.endswith(".gz") else data
+    whole = read(data, name)
+    for end in [*np.random.default_rng(0).integers(len(data) // 2, len(data), 30), len(data) - 2]:
+        assert read(data[:end], name).items() <= whole.items()
+
+
+def test_numpy_files_are_never_unpickled_or_trusted():
+    np.save("objects.npy", np.array([[{}]]))
+    with pytest.raises(ValueError, match="unpickled"):
+        list(lq.read_archive("objects.npy"))
+    with Path("huge.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+        )
+    with pytest.raises(lq.TooLargeError):
+        list(lq.read_archive("huge.npy"))
+
+
+def test_a_folder_is_sorted_into_runs():
+    for name in (
+        "a/gen_10",
+        "a/gen_7",
+        "b/seed_1",
+        "b/seed_2",
+        "mut0.05",
+        "mut0.10",
+        "__MACOSX/gen_1",
+    ):
+        (path := Path(f"results/{name}.npy")).parent.mkdir(parents=True, exist_ok=True)
+        np.save(path, [[1]])
+    for litter in (".DS_Store", "notes.txt"):
+        Path("results", litter).write_text("not data")
+    Path("results/table.csv").write_text("run,gen,e0\nx,3,1\ny,3,1\n")
+    assert [f"{g.run.removeprefix('results/')} {g.number}" for g in lq.read_archive("results")] == (
+        "a 7,a 10,b/seed_1 0,b/seed_2 0,mut0.05 0,mut0.10 0,table/x 3,table/y 3".split(",")
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("e 1 2", "line 1: expected 'p edge"),
+        ("p edge 2 1\ne 1 3", "line 2: the vertices run"),
+        ("p edge 3 3\ne 1 2", "declares 3 edges"),
+        ("p edge 999999999 0", "limit"),
+    ],
+)
+def test_bad_dimacs(text, message):
+    Path("graph.clq").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_dimacs(Path("graph.clq"))

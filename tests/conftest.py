@@ -1,0 +1,101 @@
+import json
+import os
+
+import hypothesis
+import pytest
+
+from lexiclique import _core
+from support import SHARED
+from support.servers import MissingProgramError, Postgres, Redis, Service
+
+hypothesis.settings.register_profile(
+    "quick",
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("quick")
+
+
+def skip_for_missing(what):
+    """CI installs every program, so there a missing one is a failure."""
+    (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(str(what))
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the user's database, token or service."""
+    for name in [name for name in os.environ if name.startswith("LEXICLIQUE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=_core.instruction_sets())
+def instruction_set(request):
+    before = _core.in_use
+    _core.use(request.param)
+    yield
+    _core.use(before)
+
+
+@pytest.fixture(scope="session")
+def expected():
+    if not SHARED.is_dir():
+        pytest.skip("needs the full data set, with other programs' answers, in ../shared")
+    return json.loads((SHARED / "expected/answers.json").read_text())
+
+
+def _running(kind):
+    try:
+        server = kind()
+    except MissingProgramError as missing:
+        skip_for_missing(missing)
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    yield from _running(Postgres)
+
+
+@pytest.fixture(scope="session")
+def redis():
+    yield from _running(Redis)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/history.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="session", params=["embedded", "redis"])
+def backend(request):
+    """A function that gives the environment of a new, empty service."""
+    if request.param == "embedded":
+        return dict
+    database, broker = request.getfixturevalue("postgres"), request.getfixturevalue("redis")
+    return lambda: {"database_url": database.new_database(), "broker_url": broker.new_database()}
+
+
+@pytest.fixture(scope="session")
+def service(backend):
+    with Service(**backend()) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def embedded():
+    with Service() as running:
+        yield running
+
+
+@pytest.fixture
+def client(service):
+    with service.client() as connected:
+        yield connected

@@ -1,0 +1,89 @@
+import signal
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import lexiclique as lq
+from support.reference import clique_number, is_clique
+
+
+def random_graph(vertices, density, seed=0):
+    upper = np.triu(np.random.default_rng(seed).random((vertices, vertices)) < density, 1)
+    return upper | upper.T
+
+
+def joined(graphs):
+    """Every vertex of each graph is joined to all of the others, so clique numbers add up."""
+    adjacency = ~sparse.block_diag([~graph for graph in graphs]).toarray()
+    order = np.random.default_rng(0).permutation(len(adjacency))
+    return adjacency[np.ix_(order, order)]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 32])
+@given(st.integers(0, 26), st.sampled_from([0.1, 0.5, 0.7, 0.9]), st.integers(0, 999))
+def test_small_graphs(instruction_set, threads, vertices, density, seed):
+    graph = random_graph(vertices, density, seed)
+    found = lq.max_clique(graph, threads=threads)
+    assert found.size == found.upper_bound == len(found.members) == clique_number(graph)
+    assert found.exact
+    assert is_clique(graph, found.members)
+
+
+@pytest.fixture(scope="module")
+def larger_graphs():
+    sparse_ones = [
+        random_graph(150, 0.45, 1),
+        random_graph(600, 0.12, 2),
+        random_graph(1300, 0.03, 3),
+    ]
+    parts = [
+        [random_graph(size, 0.6, 10 * size + part) for part in range(count)]
+        for size, count in ((9, 14), (25, 5), (45, 3))
+    ]
+    return [(graph, clique_number(graph)) for graph in sparse_ones] + [
+        (joined(graphs), sum(map(clique_number, graphs))) for graphs in parts
+    ]
+
+
+@pytest.mark.parametrize("threads", [1, 2, 32])
+def test_larger_graphs_and_stopped_searches(instruction_set, larger_graphs, threads):
+    for graph, answer in larger_graphs:
+        for time_limit in (0, 0.003, 0.02, None):
+            found = lq.max_clique(graph, time_limit, threads)
+            assert found.size <= answer <= found.upper_bound
+            assert is_clique(graph, found.members)
+        assert found.exact
+
+
+def test_edge_cases():
+    assert lq.max_clique(np.ones((4, 4))).size == 4
+    assert lq.max_clique(np.empty((0, 0))).size == 0
+    assert lq.max_clique([[0]]).members == (0,)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, sparse.coo_matrix])
+def test_forms_of_matrix(form):
+    graph = random_graph(40, 0.5)
+    assert lq.max_clique(form(graph)).size == clique_number(graph)
+    with pytest.raises(ValueError, match=r"symmetric, but \[0, 1\]"):
+        lq.max_clique(form([[0, 1], [0, 0]]))
+    with pytest.raises(ValueError, match="square"):
+        lq.max_clique(form([[0, 1]]))
+
+
+def test_a_search_reports_progress_and_can_be_cancelled():
+    graph, reports = random_graph(800, 0.9), []
+    found = lq.max_clique(graph, progress=reports.append, should_stop=lambda: len(reports) >= 2)
+    assert not found.exact
+    assert reports[0].size <= found.size < found.upper_bound <= reports[0].upper_bound
+
+
+def test_ctrl_c_keeps_what_was_found():
+    graph = random_graph(800, 0.9)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        lq.max_clique(graph, progress=lambda _: signal.raise_signal(signal.SIGINT))
+    assert 1 < caught.value.result.size < caught.value.result.upper_bound
+    assert is_clique(graph, caught.value.result.members)

@@ -1,0 +1,148 @@
+"""What every method promises besides its distribution: repeatability, safety and clear errors."""
+
+import multiprocessing
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lexiclique as lq
+from lexiclique import _core
+from support import METHODS, population, random_errors
+from support.reference import assert_follows
+
+
+@pytest.mark.parametrize(("method", "options"), METHODS)
+@pytest.mark.parametrize("name", ["rswn-lexicase-g10", "mux11-g20", "vector-average-g2"])
+def test_the_seed_and_the_values_alone_decide(name, method, options):
+    errors = population(name)
+    errors.flags.writeable = False
+    parents, before = lq.select(errors, None, method, 7, threads=1, **options), _core.in_use
+    assert (parents.dtype, parents.shape) == (np.int64, (1000,))
+    assert (parents != lq.select(errors, None, method, 8, **options)).any()
+    try:
+        for instructions in _core.instruction_sets():
+            _core.use(instructions)
+            for same, threads in (
+                (errors, 32),
+                (np.asfortranarray(errors, float), 2),
+                (pd.DataFrame(errors), 3),
+            ):
+                assert (
+                    lq.select(same, None, method, 7, threads=threads, **options) == parents
+                ).all()
+    finally:
+        _core.use(before)
+
+
+def test_a_generator_is_a_seed_that_moves_on():
+    errors, generator = random_errors(0), np.random.default_rng(5)
+    first, second = (lq.select(errors, seed=generator).tolist() for _ in range(2))
+    assert first == lq.select(errors, seed=np.random.default_rng(5)).tolist() != second
+
+
+def _select_many(seed):
+    return lq.select(population("mux11-g20"), 20_000, seed=seed, threads=4).tolist()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_threads_and_forks_are_safe():
+    alone = [_select_many(seed) for seed in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(_select_many, range(4))) == alone
+    with multiprocessing.get_context("fork").Pool(2) as children:
+        assert children.map_async(_select_many, range(4)).get(60) == alone
+
+
+def test_ctrl_c_stops_a_long_selection():
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    with pytest.raises(KeyboardInterrupt):
+        lq.select(population("vector-average-g2"), 50_000_000, "dalex")
+    signal.signal(signal.SIGALRM, before)
+
+
+@pytest.mark.parametrize(
+    ("errors", "options", "message"),
+    [
+        ([1, 2], {}, "2 dimensions"),
+        (np.empty((0, 3)), {}, "empty"),
+        ([[1, 2], [3]], {}, "row 1 has 1"),
+        ([["a"]], {}, "real numbers"),
+        ([[1j]], {}, "real numbers"),
+        ([[1]], {"n": -1}, "n must be"),
+        ([[1]], {"n": 10**12}, "limit"),
+        ([[1]], {"method": "roulette"}, "method must be one of"),
+        ([[1]], {"colour": 1}, "unknown option 'colour'"),
+        ([[1]], {"epsilon": 1}, "epsilon does not apply"),
+        ([[1]], {"method": "dalex", "weights": [1]}, "weights does not apply"),
+        ([[1]], {"method": "batch"}, "needs batch_size"),
+        ([[1]], {"method": "cohort", "cohorts": 2}, "cohorts is 2"),
+        ([[1]], {"method": "epsilon", "epsilon": [1, 2]}, "2 values, but there are 1 cases"),
+        ([[1]], {"method": "epsilon", "epsilon": -1}, "negative"),
+        ([[1]], {"cases": [1]}, "cases holds 1"),
+        ([[1]], {"weights": [0]}, "weight above 0"),
+        ([[1]], {"elites": 2}, "elites is 2"),
+        ([[1]], {"seed": 1.5}, "seed"),
+        ([[1]], {"maximize": "no"}, "maximize"),
+    ],
+)
+def test_bad_input_is_named(errors, options, message):
+    with pytest.raises(ValueError, match=message):
+        lq.select(errors, **options)
+
+
+def test_events_count_what_the_textbook_spends():
+    events = lq.selection_events([[0, 0, 1], [0, 1, 0]], 6000, seed=1)
+    assert_follows(events.cases_used, [0, 2 / 3, 1 / 3])
+    assert (events.evaluations == 2 * events.cases_used).all()
+
+
+def test_lazy_asks_once_and_only_for_what_it_needs():
+    errors, asked = population("rswn-lexicase-g10"), []
+
+    def evaluate(rows, case):
+        asked.extend((row, case) for row in rows.tolist())
+        return errors[rows, case]
+
+    lazy = lq.select_lazy(evaluate, *errors.shape, 20, seed=1)
+    assert lazy.evaluations == len(asked) == len(set(asked)) < errors.size / 2
+
+
+@pytest.mark.parametrize("failure", [KeyError("mine"), KeyboardInterrupt()])
+def test_lazy_passes_on_what_its_callback_raises(failure):
+    def evaluate(rows, case):
+        raise failure
+
+    with pytest.raises(type(failure)) as caught:
+        lq.select_lazy(evaluate, 5, 5)
+    assert caught.value is failure
+
+
+def test_lazy_refuses_what_cannot_be_lazy():
+    with pytest.raises(ValueError, match="whole population"):
+        lq.select_lazy(print, 5, 5, method="epsilon")
+    with pytest.raises(ValueError, match="one error for each of 5 rows"):
+        lq.select_lazy(lambda rows, case: [1], 5, 5)
+
+
+def test_probabilities_give_up_in_time_and_can_be_estimated():
+    errors = np.random.default_rng(0).random((2000, 300)) < 0.05
+    with pytest.raises(TimeoutError, match="estimate_probabilities"):
+        lq.selection_probabilities(errors, time_limit=0.1)
+    estimate = lq.estimate_probabilities([[0, 1], [0, 1], [1, 0]], draws=40_000, seed=1)
+    assert (abs(estimate.probabilities - [0.25, 0.25, 0.5]) < 5 * estimate.standard_errors).all()
+
+
+def test_downsampling():
+    assert len(set(lq.downsample(100, 0.07, seed=1))) == 7
+    assert_follows([lq.downsample(4, 0.25, seed)[0] for seed in range(1000)], [0.25] * 4)
+
+
+def test_informed_downsampling_takes_one_case_of_each_kind():
+    errors = np.repeat(np.eye(4), 5, axis=1)
+    picks = np.array([lq.informed_downsample(errors, 0.2, seed) for seed in range(300)])
+    assert (picks // 5 == np.arange(4)).all()
+    assert_follows(picks.ravel() % 5, [0.2] * 5)

@@ -1,0 +1,131 @@
+"""Jobs through the Python client: embedded, and on Redis with PostgreSQL."""
+
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lexiclique as lq
+from lexiclique_worker.supervisor import plan_slots
+from support import METHODS, eventually, hard_errors, population, random_errors
+from support.reference import matrices
+from support.servers import Service
+
+
+@pytest.mark.parametrize("name", ["mux11-g20", "vector-average-g2"])
+def test_every_method_gives_the_local_parents(client, name):
+    run, errors = client.run("methods"), population(name)
+    for method, options in METHODS:
+        assert (
+            run.select(errors, 300, method, 7, **options)
+            == lq.select(errors, 300, method, 7, **options)
+        ).all()
+
+
+@given(
+    matrices(),
+    st.sampled_from([method for method, options in METHODS if not options]),
+    st.booleans(),
+)
+def test_any_matrix_travels_unchanged(client, errors, method, maximize):
+    arguments = (errors, 40, method, 2**70, maximize)
+    assert client.select(*arguments).tolist() == lq.select(*arguments).tolist()
+    assert client.analyze(errors, maximize=maximize).result(60) == lq.analyze(errors, maximize)
+
+
+def test_options_of_any_type_travel(client):
+    errors = random_errors(0)
+    options = {
+        "epsilon": np.r_[np.inf, np.ones(11)],
+        "cases": range(6),
+        "weights": [Fraction(1, 3)] * 12,
+        "elites": np.int8(2),
+    }
+    assert (
+        client.select(errors, 9, "epsilon", 1, **options)
+        == lq.select(errors, 9, "epsilon", 1, **options)
+    ).all()
+    settings = {
+        "tolerance": np.arange(12),
+        "epsilons": [0.07, 1],
+        "threshold": 0.3,
+        "inclusive": False,
+    }
+    assert client.analyze(errors, **settings).result(60) == lq.analyze(errors, **settings)
+
+
+def test_mistakes_are_value_errors(client):
+    run = client.run("mistakes")
+    for mistake, message in [
+        (lambda: run.select([1, 2]), "2 dimensions"),
+        (lambda: run.select([[1]], colour=1), "unknown option"),
+        (lambda: run.select([[1]], n=20_000_000), "n: 20,000,000 is more than the limit"),
+        (lambda: run.analyze([[]], 0), "empty"),
+        (lambda: run.analyze([[1]], -1), "generation"),
+        (lambda: run.analyze([[1]], 0, time_limit=1e9), "time_limit"),
+        (lambda: client.job("../health"), "no job"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            mistake()
+
+
+def test_a_long_search_reports_delays_no_parents_and_can_be_cancelled(service, client):
+    run = client.run("long")
+    job, behind = (run.analyze(hard_errors(), generation, time_limit=3600) for generation in (0, 1))
+    last = eventually(job.progress)[-1]
+    assert last["k"] < last["k_upper"]
+    assert len(run.select(random_errors(0))) == 30
+    with pytest.raises(TimeoutError):
+        job.result(timeout=0.05)
+    assert (service.client().job(job.id).status(), behind.status()) == ("running", "queued")
+    assert client.jobs()["queues"]["analysis"] == {"queued": 1, "running": 1}
+
+    assert behind.cancel() and job.cancel()
+    with pytest.raises(lq.JobError, match="cancelled"):
+        job.result()
+    run.analyze(random_errors(0), 2).result(60)  # the slot is free again
+    assert [row["generation"] for row in client.history("long")] == [2]
+
+
+def test_an_unproved_result_can_be_given_more_time(client):
+    job = client.run("more").analyze(hard_errors(), 0, time_limit=0)
+    quick = job.result(60)
+    slow = job.extend(0.5).result(60)
+    assert sum(p.k_upper - p.k for p in slow.similarity) < sum(
+        p.k_upper - p.k for p in quick.similarity
+    )
+    assert client.curves("more", epsilon=0.6)[0]["k"] == slow.similarity[-1].k
+    assert not job.cancel()
+
+
+def test_a_full_analysis_queue_delays_no_parents_and_drops_nothing(backend):
+    with (
+        Service(max_queued_jobs=1, max_selection_seconds=0.5, **backend()) as service,
+        service.client() as client,
+    ):
+        blocker = client.analyze(hard_errors(), time_limit=3600)
+        eventually(lambda: blocker.status() == "running")
+        with client.run("backlog") as run, ThreadPoolExecutor() as background:
+            for generation in range(3):
+                assert len(run.select(random_errors(generation), generation=generation)) == 30
+            refused = service.http().post("/analyses", json={"errors": [[1]]})
+            assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+            patient = background.submit(run.analyze, random_errors(3), 3)
+            blocker.cancel()
+            patient.result().result(60)
+        assert [row["generation"] for row in client.history("backlog")] == [0, 1, 2, 3]
+        with pytest.raises(lq.TimeLimitError, match="limit of 0.5 s"):
+            client.select(population("vector-average-g2"), 10_000_000, "dalex")
+
+
+@pytest.mark.parametrize("cores", [2, 3, 8, 17, 64])
+def test_slots_share_the_cores_exactly(cores):
+    for kinds in (["selection"], ["analysis"], ["selection", "analysis"]):
+        slots = plan_slots(kinds, None, cores)
+        assert ({kind for kind, _ in slots}, sum(threads for _, threads in slots)) == (
+            set(kinds),
+            cores,
+        )

@@ -1,0 +1,168 @@
+"""Recording and querying, on SQLite, on PostgreSQL, and through the service."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lexiclique as lq
+from lexiclique.fields import HISTORY
+from support import hard_errors, random_errors
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "service"])
+def catalogue(request):
+    if request.param == "service":
+        with request.getfixturevalue("embedded").client() as client:
+            for run in client.runs():
+                client.delete(run["run"])
+            yield client
+        return
+    url = (
+        request.getfixturevalue("postgres").new_database()
+        if request.param == "postgresql"
+        else "history.db"
+    )
+    with lq.Database(url) as database:
+        yield database
+
+
+def analyze(run, errors, generation, **settings):
+    outcome = run.analyze(errors, generation, **settings)
+    return outcome.result(60) if run.is_remote else outcome
+
+
+def test_a_row_holds_the_analysis_and_the_tags(catalogue):
+    name, tags = '=it\'s "é"/[1]; --%', {"sélection": "=a'b", "seed": 7}
+    wanted = lq.analyze(random_errors(0))
+    assert analyze(catalogue.run(name, tags), random_errors(0), 12) == wanted
+    figures = {field: getattr(wanted, field) for field in HISTORY[2:]}
+    assert catalogue.history(name) == [
+        {"run": name, "generation": 12, **figures, **tags, "seed": "7"}
+    ]
+    assert [(row["epsilon"], row["k"], row["bound"]) for row in catalogue.curves(name)] == [
+        (point.epsilon, point.k, point.bound) for point in wanted.similarity
+    ]
+
+
+def test_repeats_change_nothing_and_conflicts_are_refused(catalogue):
+    run, errors = catalogue.run("r"), random_errors(0)
+    first = analyze(run, errors, 0)
+    again = analyze(run, np.asfortranarray(errors, np.float32), 0, time_limit=0)
+    assert again == first
+    assert [point.members for point in again.similarity] == [
+        point.members for point in first.similarity
+    ]
+    with pytest.raises(lq.ConflictError, match="different matrix"):
+        analyze(run, random_errors(1), 0)
+    with pytest.raises(lq.ConflictError, match=r"threshold=0.1 \(not 0.2\)"):
+        analyze(run, errors, 0, threshold=0.2)
+    analyze(run, errors[:5], 0, replace=True)
+    assert [row["individuals"] for row in catalogue.history("r")] == [5]
+
+
+def test_missing_measures_are_added(catalogue):
+    run = catalogue.run("r")
+    assert analyze(run, random_errors(0), 0, measures=["clusters"]).k is None
+    assert analyze(
+        run, random_errors(0), 0, measures=["similarity", "evaluations", "correlation"]
+    ) == lq.analyze(random_errors(0))
+
+
+def test_more_time_tightens_and_less_never_loosens(catalogue):
+    run = catalogue.run("r")
+    quick, slow, quick_again = (
+        analyze(run, hard_errors(), 0, time_limit=limit) for limit in (0, 0.5, 0)
+    )
+    assert quick != slow == quick_again
+    assert all(
+        a.k <= b.k <= b.k_upper <= a.k_upper
+        for a, b in zip(quick.similarity, slow.similarity, strict=True)
+    )
+    [row] = catalogue.summary("k", epsilon=0.6)
+    assert (row["median"], row["median_upper"], row["exact"]) == (
+        slow.similarity[-1].k,
+        slow.similarity[-1].k_upper,
+        False,
+    )
+    assert catalogue.runs()[0]["unproved"] == 1
+
+
+def test_a_run_keeps_its_first_tolerance(catalogue):
+    whole, continuous = random_errors(0), random_errors(0) / 3
+    for name, matrices in {"a": (whole, continuous), "b": (continuous, whole)}.items():
+        for generation, errors in enumerate(matrices):
+            analyze(catalogue.run(name), errors, generation)
+    assert [row["tolerance"] for row in catalogue.history()] == [0, 0, "mad", "mad"]
+    with pytest.raises(lq.ConflictError, match="different settings.*tolerance"):
+        catalogue.summary("clusters")
+    assert catalogue.summary("distinct")[0]["runs"] == 2
+
+
+def test_filters_and_summaries(catalogue):
+    for seed in range(7):
+        run = catalogue.run(f"{'ab'[seed % 2]}/{seed}", {"arm": "ab"[seed % 2]})
+        for generation in range(3 + seed % 3):
+            analyze(run, random_errors(10 * seed + generation), generation)
+
+    def places(*runs, **filters):
+        return [(row["run"], row["generation"]) for row in catalogue.history(*runs, **filters)]
+
+    assert (
+        places("b/*", generations=3)
+        == places(tags={"arm": "b"}, generations="3-3")
+        == [("b/1", 3), ("b/5", 3)]
+    )
+    assert (
+        places(["a/2", "c*"], generations=range(0, 99, 2))
+        == places("a/2", generations=":2")
+        == [("a/2", 0), ("a/2", 2), ("a/2", 4)]
+    )
+    for measure, epsilon, rows in [
+        ("clusters", None, catalogue.history()),
+        ("bound", 0.3, catalogue.curves(epsilon=0.3)),
+    ]:
+        wanted = pd.DataFrame(rows).groupby(["arm", "generation"])[measure].describe()
+        found = pd.DataFrame(catalogue.summary(measure, "arm", epsilon=epsilon))
+        assert list(zip(found["group"], found["generation"], strict=True)) == list(wanted.index)
+        assert np.allclose(
+            found[["runs", "q1", "median", "q3"]], wanted[["count", "25%", "50%", "75%"]]
+        )
+    for ask, message in [
+        (lambda: catalogue.history("a/9"), "no run named 'a/9'"),
+        (lambda: catalogue.history(generations="five"), "generations must be"),
+        (lambda: catalogue.curves(epsilon=0.33), "on no stored curve"),
+        (lambda: catalogue.summary(by="leg"), "tag 'leg'"),
+        (lambda: catalogue.run("x", {"k": 1}), "field's name"),
+        (lambda: catalogue.run("a\0b"), "printable"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            ask()
+
+
+def test_tagging_and_deleting(catalogue):
+    for name in ("a*", "ab"):
+        analyze(catalogue.run(name, {"old": 1}), random_errors(0), 0)
+    catalogue.tag("ab", {"new": 2}, remove=["old"])
+    assert [(run["old"], run["new"]) for run in catalogue.runs()] == [("1", None), (None, "2")]
+    catalogue.delete("a*")
+    assert {row["run"] for row in catalogue.curves()} == {"ab"}
+
+
+def test_background_recording_copies_waits_and_raises(catalogue):
+    errors = random_errors(0)
+    with catalogue.run("r") as run:
+        assert (run.select(errors, seed=1, generation=0) == lq.select(errors, seed=1)).all()
+        run.record(errors, 1)
+        errors[:] = 0
+    assert [row["distinct"] for row in catalogue.history("r")] == [30, 30]
+    with pytest.raises(lq.ConflictError), catalogue.run("r") as run:
+        run.record(errors, 1)
+
+
+def test_open_run_and_history_share_the_default_database(tmp_path):
+    assert lq.history() == []
+    assert not list(tmp_path.iterdir())
+    with lq.open_run("r") as run:
+        run.analyze([[0, 1], [1, 0]], generation=3)
+    assert lq.history("r")[0]["generation"] == 3
+    assert (tmp_path / "lexiclique.db").stat().st_mode & 0o077 == 0
