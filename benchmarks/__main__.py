@@ -10,9 +10,10 @@ from lexiclique.arguments import as_threads
 
 SUITES = {
     "selection": ["lexicase", "methods", "deap", "awkward", "lazy", "probabilities"],
-    "diversity": ["clusters", "curves", "against_igraph", "dimacs", "threads", "pooled"],
+    "diversity": ["clusters", "curves", "against_igraph", "dimacs", "threads", "pooled", "large"],
+    "inputs": ["evolve"],
     "storage": ["reading", "queries", "commands"],
-    "service": ["offload", "contention", "soak"],
+    "service": ["offload", "contention", "throughput", "soak"],
 }
 MODULES = {suite: module for module, suites in SUITES.items() for suite in suites}
 

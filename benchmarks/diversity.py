@@ -20,7 +20,16 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 import lexiclique as lq
-from benchmarks.harness import Inputs, compare, duration, heading, ratio, row, seconds
+from benchmarks.harness import (
+    Inputs,
+    compare,
+    duration,
+    heading,
+    peak_megabytes,
+    ratio,
+    row,
+    seconds,
+)
 from lexiclique.archives.dimacs import read_dimacs
 from lexiclique.diversity.settings import DEFAULT_EPSILONS
 from lexiclique.diversity.vectors import distinct_rows
@@ -171,3 +180,26 @@ def clusters(inputs: Inputs) -> None:
             for name, e in inputs.populations()
         ),
     )
+
+
+def _analyze_alone(errors: Errors, time_limit: float) -> tuple[float, bool | None, int]:
+    start = time.perf_counter()
+    exact = lq.analyze(errors, time_limit=time_limit).exact
+    return time.perf_counter() - start, exact, peak_megabytes()
+
+
+def large(inputs: Inputs) -> None:
+    heading(
+        "`analyze` of large populations, 10 s of search", "input", "time", "proved", "peak memory"
+    )
+    random = np.random.default_rng(0)
+    for name, errors in {
+        "10,000 × 200, ten generations pooled": np.vstack(_pools(inputs)["lexicase/rswn-1"][-10:]),
+        "10,000 × 200, random integers": random.integers(0, 2, (10_000, 200)),
+        "10,000 × 200, random floats": random.exponential(size=(10_000, 200)),
+        "20,000 × 200, random integers": random.integers(0, 3, (20_000, 200)),
+        "1,000 × 10,000, random integers": random.integers(0, 3, (1000, 10_000)),
+    }.items():
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            spent, exact, peak = pool.apply(_analyze_alone, [errors, 10])
+        row(name, duration(spent), "yes" if exact else "no", f"{peak} MB")

@@ -80,3 +80,8 @@ def compare(title: str, timings: Iterable[tuple[str, float, dict[str, float]]]) 
             for r in ratios.values()
         )
         row("**geometric mean**", "", *means)
+
+
+def peak_megabytes() -> int:
+    """The most memory that this process has held, on Linux."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000

@@ -83,6 +83,11 @@ def deap(inputs: Inputs) -> None:
     )
 
 
+def _read_once(errors: Any) -> None:
+    matrix = np.asarray(errors)
+    (matrix.view(np.uint8) if matrix.dtype == bool else matrix).max()
+
+
 def awkward(inputs: Inputs) -> None:
     random = np.random.default_rng(0)
     usual = random.integers(0, 4, (1000, 200))
@@ -113,11 +118,7 @@ def awkward(inputs: Inputs) -> None:
     )
     for name, errors in shapes.items():
         plain = seconds(partial(lq.select, errors))
-        one_pass = seconds(
-            lambda errors=errors: (
-                np.asarray(errors).view(np.asarray(errors).dtype.str.replace("b", "u")).max()
-            )
-        )
+        one_pass = seconds(partial(_read_once, errors))
         epsilon = seconds(partial(lq.select, errors, method="epsilon"))
         row(name, duration(plain), duration(one_pass), ratio(plain / one_pass), duration(epsilon))
 

@@ -9,9 +9,8 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-import problems
-
 import lexiclique as lq
+import problems
 from lexiclique.adapters.deap import selector
 
 METHODS = ("lexicase", "tournament")

@@ -1,9 +1,8 @@
 """Lexicase selection in DEAP, recording diversity to lexiclique.db as the run goes."""
 
-from problems import evolve, make_toolbox, multiplexer
-
 import lexiclique as lq
 from lexiclique.adapters.deap import selector
+from problems import evolve, make_toolbox, multiplexer
 
 toolbox = make_toolbox(multiplexer())
 with lq.open_run("deap-multiplexer", tags={"selection": "lexicase"}) as run:

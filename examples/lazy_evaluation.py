@@ -4,9 +4,9 @@ import random
 
 import numpy as np
 from deap import gp
-from problems import LOGIC, multiplexer
 
 import lexiclique as lq
+from problems import LOGIC, multiplexer
 
 random.seed(0)
 problem = multiplexer(address_bits=3)

@@ -1,10 +1,9 @@
 """A DEAP run that offloads each generation's selection and analysis. Start `lexiclique serve`
 first; LEXICLIQUE_URL and LEXICLIQUE_TOKEN name a service on another machine."""
 
-from problems import evolve, make_toolbox, multiplexer
-
 import lexiclique as lq
 from lexiclique.adapters.deap import selector
+from problems import evolve, make_toolbox, multiplexer
 
 toolbox = make_toolbox(multiplexer())
 with lq.Client() as client:

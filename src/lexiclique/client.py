@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, Self
-from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +15,7 @@ from lexiclique import protocol
 from lexiclique.arguments import Indices, Seed, as_seconds, as_threads
 from lexiclique.diversity.analysis import Task
 from lexiclique.environment import read_environment
-from lexiclique.exceptions import JobError, TimeLimitError, UnavailableError
+from lexiclique.exceptions import JobError, NotFoundError, TimeLimitError, UnavailableError
 from lexiclique.fields import Row, as_names, as_tags, as_text
 from lexiclique.query import Catalogue, Query, Tags
 from lexiclique.recording import Run
@@ -85,7 +84,9 @@ class Client(Catalogue):
         )
 
     def job(self, job_id: str) -> "Job":
-        return Job(self, self._call("GET", f"jobs/{quote(as_text(job_id, 'job'), safe='')}"))
+        if not as_text(job_id, "job").isalnum():
+            raise NotFoundError(f"there is no job {job_id!r}")
+        return Job(self, self._call("GET", f"jobs/{job_id}"))
 
     def jobs(self, state: str | None = None, limit: int = 50, offset: int = 0) -> Row:
         """The `queues`' depths, a page of `jobs`, and their `total` number."""
@@ -98,7 +99,7 @@ class Client(Catalogue):
         return f"{self.location.rstrip('/')}/#code={self._call('POST', 'sign-in-codes')['code']}"
 
     def stream(self, kind: str, query: Query) -> Iterator[Row]:
-        rows: list[Row] = self._call("GET", kind, params=query.as_parameters())
+        rows: list[Row] = self._call("GET", kind, params=query.as_parameters(kind))
         return iter(rows)
 
     def tag(self, run: str, tags: Tags = None, remove: Iterable[str] = ()) -> None:

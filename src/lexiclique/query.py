@@ -73,16 +73,16 @@ class Query:
             None if by is None else as_text(by, "by"),
         )
 
-    def as_parameters(self) -> dict[str, Any]:
-        """This query in a URL."""
+    def as_parameters(self, kind: str) -> dict[str, Any]:
+        """As much of this query as rows of that kind depend on, for a URL."""
         span = self.generations
         parameters = {
             "run": list(self.runs),
             "tag": [f"{key}={value}" for key, value in self.tags.items()],
-            "generations": span and f"{span[0]}-{span[-1]}:{span.step}",
-            "epsilon": self.epsilon,
-            "measure": self.measure != Query.measure and self.measure,
-            "by": self.by,
+            "generations": kind != "runs" and span and f"{span[0]}-{span[-1]}:{span.step}",
+            "epsilon": kind in ("curves", "summary") and self.epsilon,
+            "measure": kind == "summary" and self.measure,
+            "by": kind == "summary" and self.by,
         }
         return {name: value for name, value in parameters.items() if value}
 

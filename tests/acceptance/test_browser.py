@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import skip_for_missing
 from playwright.sync_api import expect, sync_playwright
 
 import lexiclique as lq
+from conftest import skip_for_missing
 from support import cli, hard_errors, population, random_errors
 from support.servers import MissingProgramError, Service, find_program
 

@@ -33,7 +33,7 @@ def run(*command, **environment):
         ("claim_running_time.py", "Proved: 60 of 60", "running-time.png"),
         (
             "claim_diversity.py --runs 1 --generations 3",
-            r"rswn \| clusters .* 3 of 3",
+            r"rswn \| error_diversity .* 3 of 3",
             "diversity.png",
         ),
     ],

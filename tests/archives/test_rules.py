@@ -138,7 +138,16 @@ def test_a_folder_is_sorted_into_runs():
         Path("results", litter).write_text("not data")
     Path("results/table.csv").write_text("run,gen,e0\nx,3,1\ny,3,1\n")
     assert [f"{g.run.removeprefix('results/')} {g.number}" for g in lq.read_archive("results")] == (
-        "a 7,a 10,b/seed_1 0,b/seed_2 0,mut0.05 0,mut0.10 0,table/x 3,table/y 3".split(",")
+        [
+            "a 7",
+            "a 10",
+            "b/seed_1 0",
+            "b/seed_2 0",
+            "mut0.05 0",
+            "mut0.10 0",
+            "table/x 3",
+            "table/y 3",
+        ]
     )
 
 

@@ -16,7 +16,29 @@ _FLOATS = [0.0, -0.0, 1.0, 2.0, 2.5, -3.0, 7.0, math.nan, math.inf, -math.inf]
 @st.composite
 def matrices(draw, rows=6, cases=4, finite=False):
     """Small matrices full of ties, duplicates and extreme values, in every dtype and layout."""
-    dtype = np.dtype(draw(st.sampled_from("? u1 i1 u2 >i2 u4 i4 u8 i8 f2 f4 f8 f8 f8 >f8".split())))
+    dtype = np.dtype(
+        draw(
+            st.sampled_from(
+                [
+                    "?",
+                    "u1",
+                    "i1",
+                    "u2",
+                    ">i2",
+                    "u4",
+                    "i4",
+                    "u8",
+                    "i8",
+                    "f2",
+                    "f4",
+                    "f8",
+                    "f8",
+                    "f8",
+                    ">f8",
+                ]
+            )
+        )
+    )
     if dtype.kind == "f":
         values = _FLOATS[:7] if finite else _FLOATS + [1e12, 1e12 + 2**-13] * (dtype.itemsize == 8)
     elif dtype.kind == "b" or finite:

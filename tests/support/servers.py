@@ -125,7 +125,18 @@ class Postgres(Process):
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self.user = "nobody"
             shutil.chown(self.folder, self.user)
-        options = "-D data -U postgres -A trust -E UTF8 --no-locale --no-sync".split()
+        options = [
+            "-D",
+            "data",
+            "-U",
+            "postgres",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        ]
         subprocess.run(
             [initdb, *options], cwd=self.folder, user=self.user, check=True, capture_output=True
         )

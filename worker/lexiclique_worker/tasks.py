@@ -60,15 +60,8 @@ class Slot:
             except Exception as error:
                 self._fail(claim, error)
         self.broker.announce(claim.id)
-        level = logging.DEBUG if kind == "selection" else logging.INFO
-        _log.log(
-            level,
-            "%s %s: attempt %d took %.2f s",
-            kind,
-            claim.id,
-            claim.attempt,
-            time.monotonic() - started,
-        )
+        if (seconds := time.monotonic() - started) > 1 or claim.attempt > 1:
+            _log.info("%s %s: attempt %d took %.1f s", kind, claim.id, claim.attempt, seconds)
 
     def _should_stop(self) -> bool:
         return self.closing.is_set() or self._heartbeat.lost

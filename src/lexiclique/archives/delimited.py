@@ -7,7 +7,7 @@ population is full of clones, and a log's other columns can be far longer than i
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import TypeAlias
 
 from lexiclique import limits
@@ -120,11 +120,9 @@ class _Table:
         """Words above the table: too few of them, or with the real header still to come."""
         words = sum(map(_is_word, cells[i]))
         filled = sum(map(bool, cells[i]))
+        wordy = takewhile(lambda row: all(_is_word(c) or not c for c in row), cells[i + 1 : i + 6])
         header_follows = any(
-            len(row) >= usual - 1
-            and all(_is_word(c) or not c for c in row)
-            and sum(map(bool, row)) >= filled
-            for row in cells[i + 1 : i + 6]
+            len(row) >= usual - 1 and sum(map(bool, row)) >= filled for row in wordy
         )
         return words > 0 and (header_follows or 2 * filled < usual or len(cells[i]) > 2 * usual)
 
