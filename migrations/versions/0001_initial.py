@@ -6,6 +6,17 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+# For people who read the database directly.
+HISTORY_VIEW = """
+CREATE VIEW history AS
+SELECT runs.name AS run, run_id, generation, individuals, cases, distinct_vectors, error_diversity,
+       correlation_diversity, clusters, best_total_error, evaluations, worst_case, best_epsilon,
+       k, k_upper, bound, exact, tolerance, maximize, epsilons, threshold, inclusive
+FROM generations
+JOIN runs ON runs.id = run_id
+JOIN settings ON settings.id = settings_id
+"""
+
 
 def upgrade() -> None:
     op.create_table(
@@ -126,3 +137,4 @@ def upgrade() -> None:
     op.create_index(
         "curves_at_epsilon", "curves", ["epsilon", "run_id", "generation", "k", "k_upper"]
     )
+    op.execute(HISTORY_VIEW)
