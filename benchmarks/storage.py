@@ -109,8 +109,9 @@ def fill(database: lq.Database, runs: int = 2400, generations: int = 300) -> Non
                     ),
                 )
             )
-        if connection.dialect.name == "postgresql":
-            connection.exec_driver_sql("ANALYZE")  # as autovacuum soon would
+    if database.store.engine.name == "postgresql":
+        with database.store.reading() as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum soon would
 
 
 def queries(_: Inputs) -> None:

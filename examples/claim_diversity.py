@@ -48,9 +48,8 @@ with tempfile.TemporaryDirectory() as folder, lq.Database(f"{folder}/claim.db") 
         for name in ("rswn", *EVOLVED)
     }
 
-print(
-    "| Problem | Measure | Lexicase | Tournament | Generations with lexicase higher |\n|---|---|---|---|---|"
-)
+print("| Problem | Measure | Lexicase | Tournament | Generations with lexicase higher |")
+print("|---" * 5 + "|")
 for (measure, name), rows in summaries.items():
     lexicase, tournament = (
         {r["generation"]: r["median"] for r in rows if r["group"] == m} for m in METHODS
@@ -61,9 +60,8 @@ for (measure, name), rows in summaries.items():
     means = " | ".join(
         f"{fmean(medians[g] for g in both):.3g}" for medians in (lexicase, tournament)
     )
-    print(
-        f"| {name} | {measure} | {means} | {sum(lexicase[g] > tournament[g] for g in both)} of {len(both)} |"
-    )
+    higher = sum(lexicase[g] > tournament[g] for g in both)
+    print(f"| {name} | {measure} | {means} | {higher} of {len(both)} |")
 
 lq.charts.grid(
     [(name, lq.charts.over_generations(rows)) for (_, name), rows in summaries.items()], columns=4

@@ -23,15 +23,13 @@ with tempfile.TemporaryDirectory() as folder, lq.Database(f"{folder}/claim.db") 
 runs = defaultdict(list)
 for row in history:
     runs[row["run"]].append(row)
-print(
-    "| Run | Generations | Bound / N·C: median (range) | Measured / bound: at most |\n|---|---|---|---|"
-)
+print("| Run | Generations | Bound / N·C: median (range) | Measured / bound: at most |")
+print("|---" * 4 + "|")
 for name, rows in runs.items():
     shares = [row["bound"] / row["worst_case"] for row in rows]
     slack = max(row["evaluations"] / row["bound"] for row in rows)
-    print(
-        f"| {name} | {len(rows)} | {median(shares):.2f} ({min(shares):.2f}–{max(shares):.2f}) | {slack:.2f} |"
-    )
+    typical = f"{median(shares):.2f} ({min(shares):.2f}–{max(shares):.2f})"
+    print(f"| {name} | {len(rows)} | {typical} | {slack:.2f} |")
 print(
     f"\nProved: {sum(row['exact'] for row in curves)} of {len(curves)} values of k, up to ε = 0.6"
 )

@@ -1,4 +1,4 @@
-"""The whole product: start a service, evolve two runs on it, print their history, write a report."""
+"""Start a service, evolve two runs on it, print their history, write a report."""
 
 import os
 import subprocess

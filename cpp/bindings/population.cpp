@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "population/sums.hpp"
+#include "population/text.hpp"
 #include "population/tolerance.hpp"
 
 namespace lexiclique {
@@ -21,7 +22,27 @@ BitMatrix as_bit_matrix(const Array<std::uint8_t>& packed, size_t columns) {
   return bits;
 }
 
+// The values, and for each line that has any, its number and its unread places. Integers are given
+// up at the first such line.
+template <class T>
+static py::tuple read_lines(const py::list& lines, char separator, size_t cases) {
+  py::array_t<T> values({lines.size(), cases});
+  py::list leftovers;
+  std::vector<size_t> unread;
+  for (size_t line = 0; line < lines.size(); ++line, unread.clear()) {
+    read_numbers(lines[line].cast<std::string_view>(), separator, cases, values.mutable_data(line),
+                 unread);
+    if (unread.empty()) continue;
+    leftovers.append(py::make_tuple(line, to_array<std::int64_t>(unread)));
+    if (std::is_integral_v<T>) break;
+  }
+  return py::make_tuple(values, leftovers);
+}
+
 void bind_population(py::module_& module) {
+  module.def("read_integers", read_lines<std::int64_t>);
+  module.def("read_doubles", read_lines<double>);
+
   module.def("representatives", [](const py::array& errors, size_t threads) {
     const Matrix matrix = as_matrix(errors, false);
     const auto groups =

@@ -52,10 +52,10 @@ inline void for_each_member(const Word* set, size_t words, Visit visit) {
   for (size_t begin = 0; begin < words; begin += kWordBits) {
     const size_t size = std::min(kWordBits, words - begin);
     Word occupied = 0;
-    size_t i = 0;
-    for (; i + kLanes <= size; i += kLanes)
+    const size_t in_vectors = size - size % kLanes;
+    for (size_t i = 0; i < in_vectors; i += kLanes)
       occupied |= Word{nonzero_lanes(load_lanes(set + begin + i))} << i;
-    for (; i < size; ++i) occupied |= Word{set[begin + i] != 0} << i;
+    for (size_t i = in_vectors; i < size; ++i) occupied |= Word{set[begin + i] != 0} << i;
     for (; occupied; occupied &= occupied - 1) {
       const size_t w = begin + std::countr_zero(occupied);
       for (Word left = set[w]; left; left &= left - 1)

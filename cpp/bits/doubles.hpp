@@ -1,4 +1,4 @@
-// Vector kernels on arrays of doubles.
+// Vector kernels on arrays of doubles and floats.
 #pragma once
 
 #include <limits>
@@ -67,6 +67,25 @@ inline double sum_where(const Word* set, size_t words, const double* values) {
   double total = 0;
   for (size_t i = 0; i < kSums; ++i) total += sums[i / kLanes][i % kLanes];
   return total;
+}
+
+// A panel holds kPanel rows, case after case.
+constexpr size_t kPanel = 4 * kLanes, kPanelEvents = 4;
+
+// The products of kPanelEvents rows of weights with a panel's rows. Rows of sums are `stride`
+// apart.
+inline void multiply_panel(const float* weights, const float* panel, size_t cases, float* sums,
+                           size_t stride) {
+  using Floats = float __attribute__((vector_size(sizeof(Lanes)), aligned(4), may_alias));
+  const auto* halves = reinterpret_cast<const Floats*>(panel);
+  Floats totals[kPanelEvents][2] = {};
+  for (size_t c = 0; c < cases; ++c)
+    for (size_t e = 0; e < kPanelEvents; ++e)
+      for (size_t half = 0; half < 2; ++half)
+        totals[e][half] += weights[e * cases + c] * halves[2 * c + half];
+  for (size_t e = 0; e < kPanelEvents; ++e)
+    for (size_t half = 0; half < 2; ++half)
+      reinterpret_cast<Floats*>(sums + e * stride)[half] = totals[e][half];
 }
 
 struct Sides {

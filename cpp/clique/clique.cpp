@@ -13,6 +13,7 @@ struct CliqueSearch::State {
   Incumbent best;
   Subproblem root;  // holds every clique that beats the incumbent, or one as large
   std::optional<Colouring> colouring;
+  size_t colouring_base = 0;  // the clique that goes with the coloured vertices
   std::optional<Tree> tree;
   // A second tree, whose floor lies just under the upper bound. It prunes far more, and when it is
   // exhausted the bound drops to that floor.
@@ -39,7 +40,6 @@ struct CliqueSearch::State {
     colouring_base = root.clique.size();
     return !exact();
   }
-  size_t colouring_base = 0;
 
   void first_attempt(Runtime& runtime) {
     greedy_clique(root, best);

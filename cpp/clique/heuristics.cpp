@@ -139,13 +139,4 @@ void Colouring::improve(Random& random, const Slice& slice) {
   });
 }
 
-std::vector<Index> Colouring::order() const {
-  auto classes = classes_;
-  std::ranges::stable_sort(classes, std::greater(), &std::vector<Index>::size);
-  std::vector<Index> order;
-  for (const std::vector<Index>& members : classes)
-    order.insert(order.end(), members.begin(), members.end());
-  return order;
-}
-
 }  // namespace lexiclique

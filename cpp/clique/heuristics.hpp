@@ -21,8 +21,6 @@ class Colouring {
 
   size_t colours() const { return classes_.size(); }
   void improve(Random& random, const Slice& slice);
-  // The vertices, class by class, the largest classes first.
-  std::vector<Index> order() const;
 
  private:
   std::shared_ptr<const Subgraph> graph_;

@@ -25,6 +25,18 @@ class Duplicates {
   // A row drawn uniformly from all the copies of the given representatives.
   Index draw(Indices pool, Random& random) const;
 
+  // The same, from those that are least: compare(a, b) is negative if a is less. Spoils the pool.
+  template <class Compare>
+  Index draw_least(std::span<Index> pool, Random& random, Compare compare) const {
+    size_t tied = 1;
+    for (const Index row : pool.subspan(1)) {
+      const auto verdict = compare(row, pool[0]);
+      if (verdict < 0) tied = 0;
+      if (verdict <= 0) pool[tied++] = row;
+    }
+    return draw(pool.first(tied), random);
+  }
+
  private:
   void list_groups();
 

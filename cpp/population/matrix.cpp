@@ -72,6 +72,11 @@ Exact Matrix::exact(size_t row, size_t on_case) const {
   });
 }
 
+long double Matrix::gap(size_t a, size_t b, size_t on_case) const {
+  const Exact x = exact(a, on_case), y = exact(b, on_case);
+  return static_cast<long double>(x.cost) - y.cost + (x.remainder - y.remainder);
+}
+
 void Matrix::add_costs(size_t on_case, double factor, double* sums) const {
   visit([sums, on_case, factor, count = rows](auto typed) {
     const auto* column = typed.column(on_case);

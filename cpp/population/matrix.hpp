@@ -86,6 +86,7 @@ struct Matrix {
   void read_costs(size_t on_case, double* costs) const;  // of every row
   void read_row_costs(size_t row, double* costs) const;
   Exact exact(size_t row, size_t on_case) const;
+  long double gap(size_t a, size_t b, size_t on_case) const;  // a's cost less b's
 
   // sums[row] += factor × cost. The first form covers every row, and needs `by_case`.
   void add_costs(size_t on_case, double factor, double* sums) const;

@@ -1,12 +1,14 @@
 // DALex (Ni, Ding & Spector 2024): the least sum of errors, weighted by a softmax of normal draws.
 //
-// The weights are drawn in descending order, and a row is dropped once the weight that is left
-// cannot save it, so few cases are read. The last rows are compared in pairs, on their differences:
-// a matrix product would round away the small weights that tell near-twins apart.
+// Under high pressure the weights are drawn in descending order, and a row is dropped once the
+// weight that is left cannot save it, so few cases are read. The last rows are compared in pairs,
+// on their differences: a matrix product would round away the small weights that tell near-twins
+// apart.
 #include <numbers>
 
 #include "population/sums.hpp"
 #include "selection/case_order.hpp"
+#include "selection/dalex_product.hpp"
 #include "selection/pool.hpp"
 #include "selection/selection.hpp"
 
@@ -72,15 +74,25 @@ double inverse_spread(std::span<const double> costs) {
   return squares > 0 ? 1 / largest / std::sqrt(squares / count) : 0;
 }
 
+std::vector<double> case_scales(const Matrix& matrix, bool relaxed) {
+  std::vector<double> scales(matrix.cases, kSumScale);
+  Buffer<double> costs(matrix.rows);
+  for (size_t c = 0; relaxed && c < matrix.cases; ++c) {
+    matrix.read_costs(c, costs.data());
+    scales[c] = inverse_spread(costs);
+  }
+  return scales;
+}
+
 class Dalex {
  public:
-  Dalex(const Matrix& matrix, bool relaxed, Indices finite_rows)
-      : matrix_(matrix), scales_(matrix.cases, kSumScale), positive_(matrix.rows, kInfinity) {
+  Dalex(const Matrix& matrix, std::span<const double> scales, Indices finite_rows)
+      : matrix_(matrix), scales_(scales), positive_(matrix.rows, kInfinity) {
     for (Index row : finite_rows) positive_[row] = 0;
     Buffer<double> costs(matrix.rows);
     for (size_t c = 0; c < matrix.cases; ++c) {
       matrix.read_costs(c, costs.data());
-      const double scale = relaxed ? scales_[c] = inverse_spread(costs) : kSumScale;
+      const double scale = scales_[c];
       const double least = least_of(matrix.rows, [&](size_t row) { return costs[row]; });
       negative_ += std::max(0.0, -least) * scale;
       for (size_t row = 0; row < costs.size(); ++row)
@@ -125,19 +137,16 @@ class Dalex {
       const long double weight = rank == reference ? 1 : importance.weight(rank, reference);
       if (difference > weight * (positive_[b] + negative_) + 0x1p-1000) break;
       if (-difference > weight * (positive_[a] + negative_) + 0x1p-1000) break;
-      const Exact x = matrix_.exact(a, on_case), y = matrix_.exact(b, on_case);
-      const long double gap =
-          static_cast<long double>(x.cost) - y.cost + (x.remainder - y.remainder);
-      difference += weight * scales_[on_case] * gap;
+      difference += weight * scales_[on_case] * matrix_.gap(a, b, on_case);
     }
     return difference;
   }
 
  private:
   const Matrix& matrix_;
-  std::vector<double> scales_;    // for each case
-  std::vector<double> positive_;  // for each row, the most that all cases at weight 1 can add
-  double negative_ = 0;           // and, for any row, the most that they can take away
+  std::span<const double> scales_;  // for each case
+  std::vector<double> positive_;    // for each row, the most that all cases at weight 1 can add
+  double negative_ = 0;             // and, for any row, the most that they can take away
 };
 
 // Every weight is positive, so a sum is −∞, finite, +∞ or NaN whatever the draw.
@@ -163,24 +172,26 @@ void select_dalex(const Matrix& given, double pressure, bool relaxed, Draws draw
     });
   }
 
+  // Where the two ways cost alike, and the largest product whose floats still fit the caches.
+  constexpr double kLowPressure = 12, kProductCells = 4e6;
+  if (pressure < kLowPressure && contenders.size() * given.cases <= kProductCells)
+    return select_by_product(given, duplicates, contenders, case_scales(given, relaxed), pressure,
+                             draws, runtime);
+
   const Matrix matrix = given.arranged_by_case(runtime);
-  const Dalex dalex(matrix, relaxed, contenders);
+  const std::vector<double> scales = case_scales(matrix, relaxed);
+  const Dalex dalex(matrix, scales, contenders);
   runtime.share(draws.parents.size(), 1000 + 2.0 * matrix.rows, [&] {
     return
         [&, pool = Pool(matrix.rows, contenders), importance = Importance(matrix.cases, pressure),
-         winners = std::vector<Index>()](size_t event) mutable {
+         rivals = std::vector<Index>()](size_t event) mutable {
           Random random(draws.seed, event);
           importance.restart(Random(random.bits()));
           pool.refill();
           dalex.screen(pool, importance);
-          winners.clear();
-          for (Index row : pool.members()) {
-            const long double verdict =
-                winners.empty() ? 0 : dalex.compare(row, winners[0], importance);
-            if (verdict < 0) winners.clear();
-            if (verdict <= 0) winners.push_back(row);
-          }
-          draws.parents[event] = duplicates.draw(winners, random);
+          rivals.assign(pool.members().begin(), pool.members().end());
+          draws.parents[event] = duplicates.draw_least(
+              rivals, random, [&](Index a, Index b) { return dalex.compare(a, b, importance); });
         };
   });
 }

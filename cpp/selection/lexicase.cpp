@@ -78,9 +78,9 @@ class Selector {
       for (bool same = true; same && order_.left() > 0;) {
         const Index on_case = order_.next(random);
         const auto first = typed.at(members[0], on_case);
-#pragma GCC unroll 1
-        for (size_t i = 1; same && i < members.size(); ++i)
-          same = typed.at(members[i], on_case) == first;
+        size_t alike = 1;
+        while (alike < members.size() && typed.at(members[alike], on_case) == first) ++alike;
+        same = alike == members.size();
       }
     });
   }

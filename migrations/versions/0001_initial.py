@@ -138,3 +138,5 @@ def upgrade() -> None:
         "curves_at_epsilon", "curves", ["epsilon", "run_id", "generation", "k", "k_upper"]
     )
     op.execute(HISTORY_VIEW)
+    if op.get_bind().dialect.name == "postgresql":  # matrices come compressed already
+        op.execute("ALTER TABLE payloads ALTER COLUMN matrix SET STORAGE EXTERNAL")

@@ -36,9 +36,13 @@ void check_selection(const Matrix& matrix) {
     });
   };
   const std::vector<double> weights(matrix.cases, 0.5);
-  for (const Filter filter : {Filter::plain, Filter::epsilon_static, Filter::epsilon_semi_dynamic, Filter::epsilon_dynamic, Filter::batch}) {
-    Lexicase method{filter, {}, {}, filter == Filter::batch ? std::min<size_t>(3, matrix.cases) : 1};
-    const auto select = [&](Draws draws, Runtime& runtime) { select_lexicase(matrix, method, draws, runtime); };
+  for (const Filter filter : {Filter::plain, Filter::epsilon_static, Filter::epsilon_semi_dynamic,
+                              Filter::epsilon_dynamic, Filter::batch}) {
+    Lexicase method{
+        filter, {}, {}, filter == Filter::batch ? std::min<size_t>(3, matrix.cases) : 1};
+    const auto select = [&](Draws draws, Runtime& runtime) {
+      select_lexicase(matrix, method, draws, runtime);
+    };
     check("lexicase", select);
     method.weights = weights;
     check("weighted lexicase", select);
@@ -48,7 +52,9 @@ void check_selection(const Matrix& matrix) {
   check("relaxed dalex", [&](Draws d, Runtime& r) { select_dalex(matrix, 3, true, d, r); });
   check("tournament", [&](Draws d, Runtime& r) { select_tournament(matrix, 7, d, r); });
   if (matrix.cases < 10)
-    require_same_on_any_threads("probabilities", [&](Runtime& runtime) { return selection_probabilities(matrix, {}, 1 << 30, runtime); });
+    require_same_on_any_threads("probabilities", [&](Runtime& runtime) {
+      return selection_probabilities(matrix, {}, 1 << 30, runtime);
+    });
 }
 
 void check_diversity(const Matrix& matrix, double tolerance) {
@@ -94,10 +100,12 @@ Clique search(size_t vertices, unsigned percent_missing, double seconds, Runtime
 }
 
 void check_cliques() {
-  for (const auto& [vertices, missing] : {std::pair{0, 0}, {63, 10}, {140, 15}, {330, 45}, {1100, 85}})
-    require_same_on_any_threads("clique number", [vertices = vertices, missing = missing](Runtime& runtime) {
-      return search(vertices, missing, kInfinity, runtime).upper_bound;
-    });
+  for (const auto& [vertices, missing] :
+       {std::pair{0, 0}, {63, 10}, {140, 15}, {330, 45}, {1100, 85}})
+    require_same_on_any_threads("clique number",
+                                [vertices = vertices, missing = missing](Runtime& runtime) {
+                                  return search(vertices, missing, kInfinity, runtime).upper_bound;
+                                });
   Runtime crowd(32);
   require(!search(1200, 10, 1, crowd).exact(), "a hard search is stopped");
 }

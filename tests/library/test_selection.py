@@ -167,16 +167,16 @@ def test_plexicase(errors, maximize, alpha):
     assert_follows(lq.select(errors, DRAWS, "plexicase", 1, maximize, alpha=alpha), chances)
 
 
-@given(matrices(finite=True), st.booleans(), st.sampled_from([0.5, 3]), st.booleans())
+@given(matrices(finite=True), st.booleans(), st.sampled_from([0.5, 3, 13]), st.booleans())
 def test_dalex(errors, maximize, pressure, relaxed):
     values = np.array(costs(errors, maximize), float)
     if relaxed:
         values = (values - values.mean(axis=0)) / np.where(
             values.std(axis=0), values.std(axis=0), 1
         )
-    weights = np.exp(np.random.default_rng(0).normal(0, pressure, (100_000, values.shape[1])))
-    sums = sum(np.outer(weights[:, case], values[:, case]) for case in range(values.shape[1]))
-    winners = sums == sums.min(axis=1, keepdims=True)
+    weights = np.exp(np.random.default_rng(0).normal(0, pressure, (50_000, values.shape[1])))
+    # On differences, as plain sums would round the small weights away.
+    winners = np.stack([(weights @ (row - values).T <= 0).all(axis=1) for row in values], axis=1)
     chances = (winners / winners.sum(axis=1, keepdims=True)).mean(axis=0)
     parents = lq.select(errors, DRAWS, "dalex", 1, maximize, pressure=pressure, relaxed=relaxed)
     assert np.bincount(parents, minlength=len(errors)) / DRAWS == pytest.approx(chances, abs=0.02)

@@ -1,4 +1,4 @@
-"""Real faults, during a stream of jobs. Every acknowledged job must end once, as it would locally."""
+"""Real faults during a stream of jobs. Each acknowledged job must end once, as it would locally."""
 
 import signal
 import threading

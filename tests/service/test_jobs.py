@@ -117,7 +117,7 @@ def test_a_full_analysis_queue_delays_no_parents_and_drops_nothing(backend):
             blocker.cancel()
             patient.result().result(60)
         assert [row["generation"] for row in client.history("backlog")] == [0, 1, 2, 3]
-        with pytest.raises(lq.TimeLimitError, match="limit of 0.5 s"):
+        with pytest.raises(lq.TimeLimitError, match=r"limit of 0\.5 s"):
             client.select(population("vector-average-g2"), 10_000_000, "dalex")
 
 

@@ -93,7 +93,7 @@ def test_a_run_keeps_its_first_tolerance(catalogue):
         for generation, errors in enumerate(matrices):
             analyze(catalogue.run(name), errors, generation)
     assert [row["tolerance"] for row in catalogue.history()] == [0, 0, "mad", "mad"]
-    with pytest.raises(lq.ConflictError, match="different settings.*tolerance"):
+    with pytest.raises(lq.ConflictError, match=r"different settings.*tolerance"):
         catalogue.summary("clusters")
     assert catalogue.summary("distinct")[0]["runs"] == 2
 

@@ -13,7 +13,7 @@ from typing import TypeAlias
 from lexiclique import limits
 from lexiclique.archives.columns import Layout, choose_columns, plain
 from lexiclique.archives.generation import CutOffError, Generation, Key, Reading, Row, assemble
-from lexiclique.archives.numbers import NotANumberError, parse_lines, parse_number
+from lexiclique.archives.numbers import BadLineError, parse_lines, parse_number
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, rounded
 
@@ -213,20 +213,16 @@ class _Table:
         places: dict[str, int] = {}
         order = [places.setdefault(row[2], len(places)) for row in rows]
 
-        def line_of(place: int) -> int:
-            return rows[order.index(place)][1]
-
-        for text, place in places.items():
-            if (extra := text.count(separator) + 1 - len(cases)) != 0:
-                raise self._wrong_length(line_of(place), len(self.names) + extra)
-        cells = "\n".join([text.rstrip("\n") for text in places]).replace(separator, "\n")
+        lines = [text.replace(",", ".") for text in places] if separator == ";" else list(places)
         try:
-            values = parse_lines(cells.replace(",", ".") if separator == ";" else cells)
-        except NotANumberError as error:
-            place, case = divmod(error.place, len(cases))
-            text = error.text.strip().replace(_QUOTED, separator)
+            return parse_lines(lines, separator, len(cases))[order]
+        except BadLineError as bad:
+            line = rows[order.index(bad.line)][1]
+            if bad.case is None:
+                raise self._wrong_length(
+                    line, len(self.names) + len(bad.cells) - len(cases)
+                ) from None
+            column, text = cases[bad.case], bad.cells[bad.case].strip().replace(_QUOTED, separator)
             raise InputError(
-                f"line {line_of(place)}, column {cases[case] + 1} ({self.names[cases[case]]}): "
-                f"{text!r:.40} is not a number"
+                f"line {line}, column {column + 1} ({self.names[column]}): {text!r:.40} is not a number"
             ) from None
-        return values.reshape(len(places), len(cases))[order]

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
-import polars as pl
 
+from lexiclique import _core
 from lexiclique.population import Errors, has_fractions, rounded
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "nil", "none", "<na>", "##nan"}
@@ -17,9 +18,11 @@ _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?", re.ASCII)
 _RATIO = re.compile(r"([+-]?\d+)/(0*[1-9]\d*)", re.ASCII)
 
 
-class NotANumberError(Exception):
-    def __init__(self, place: int, text: str) -> None:
-        self.place, self.text = place, text
+class BadLineError(Exception):
+    """A line has the wrong number of cells or, if `case` is given, no number there."""
+
+    def __init__(self, line: int, cells: list[str], case: int | None = None) -> None:
+        self.line, self.cells, self.case = line, cells, case
 
 
 def parse_number(text: str) -> Decimal | Fraction | float | None:
@@ -35,31 +38,24 @@ def parse_number(text: str) -> Decimal | Fraction | float | None:
     return Decimal(text) if _DECIMAL.fullmatch(text) else None
 
 
-def parse_lines(text: str) -> Errors:
-    """One number from each line. As a single column, even wide tables are read at full speed."""
-    data = f"cell\n{text}\n".encode()
-
-    def read(dtype: Any) -> pl.Series:
-        return pl.read_csv(
-            data, schema={"cell": dtype}, separator="\0", quote_char=None
-        ).to_series()
-
-    try:
-        values = read(pl.Float64 if b"." in data else pl.Int64).to_numpy()
-    except pl.exceptions.ComputeError:
-        cells = read(pl.String).fill_null("")
-        parsed = cells.cast(pl.Float64, strict=False)
-        values = parsed.to_numpy().copy()
-        odd = parsed.is_null().arg_true()
-        known: dict[str, float] = {}
-        for place, cell in zip(odd, cells.gather(odd), strict=True):
-            if cell not in known:
-                if (number := parse_number(cell)) is None:
-                    raise NotANumberError(place, cell) from None
-                known[cell] = rounded(number)
-            values[place] = known[cell]
-    if values.dtype.kind == "f" and _whole_but_rounded(values):
-        return exact_values([parse_number(cell) for cell in text.split("\n")])
+def parse_lines(lines: list[str], separator: str, cases: int) -> Errors:
+    """A row from each line. The core reads the plain numbers, and the rest are read here."""
+    integers, leftovers = _core.read_integers(lines, separator, cases)
+    if not leftovers:
+        return integers
+    values, leftovers = _core.read_doubles(lines, separator, cases)
+    parse = cache(parse_number)
+    for line, places in leftovers:
+        if len(cells := lines[line].split(separator)) != cases:
+            raise BadLineError(line, cells)
+        for case in places.tolist():
+            if (number := parse(cells[case])) is None:
+                raise BadLineError(line, cells, case)
+            values[line, case] = rounded(number)
+    if _whole_but_rounded(values):
+        return exact_values(
+            [parse(cell) for line in lines for cell in line.split(separator)]
+        ).reshape(values.shape)
     return as_integers_if_whole(values)
 
 

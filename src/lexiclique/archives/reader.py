@@ -14,8 +14,10 @@ from typing import IO
 from xopen import xopen
 
 from lexiclique.archives.arrays import read_npy, read_npz
+from lexiclique.archives.delimited import read_delimited
 from lexiclique.archives.discovery import FORMATS, Source, discover, split_suffixes
 from lexiclique.archives.generation import Generation, Reading
+from lexiclique.archives.structured import read_json
 from lexiclique.exceptions import ArchiveWarning, InputError
 from lexiclique.population import as_errors
 
@@ -80,14 +82,11 @@ def _read(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Generat
         if kind == ".npy":
             yield from read_npy(stream, reading)
             return
-        # Loaded only here, as Polars is slow to import.
-        from lexiclique.archives import delimited, structured
-
-        if kind == ".parquet":
-            yield from structured.read_parquet(
-                source.path if source.path.suffix.lower() == kind else stream.read(), reading
-            )
-            return
         text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
-        read = structured.read_json if "json" in kind else delimited.read_delimited
-        yield from read(text, reading)
+        if kind == ".parquet":
+            from lexiclique.archives.parquet import read_parquet  # Polars is slow to import
+
+            is_compressed = source.path.suffix.lower() != kind
+            yield from read_parquet(stream.read() if is_compressed else source.path, reading)
+        else:
+            yield from (read_json if "json" in kind else read_delimited)(text, reading)

@@ -4,7 +4,7 @@ ends of unproved values bracket the true ones."""
 from typing import Any
 
 import polars as pl
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, Table, func, select
 
 from lexiclique.diversity.settings import Settings
 from lexiclique.exceptions import ConflictError, InputError
@@ -32,8 +32,8 @@ def summarize(store: Store, found: list[Found], query: Query) -> list[Row]:
         orient="row",
     )
     with store.reading() as connection:
+        _refuse_mixed_settings(connection, found, query)
         values = _fetch(connection, _values(found, query))
-        _refuse_mixed_settings(connection, values, found, query)
     if "high" not in values.columns:
         values = values.with_columns(high="low")
     if "exact" not in values.columns:
@@ -69,56 +69,71 @@ def _group_of(run: Found, by: str | None) -> str | None:
 def _values(found: list[Found], query: Query) -> Select[Any]:
     """For each generation, the measure's lower end and, where it can be unproved, its upper end."""
     row, measure = generations.c, query.measure
-    statement = select(row.run_id, row.generation, row.settings_id)
+    source: FromClause = generations
     ends: dict[str, Any] = {"low": row[measure]}
     if query.epsilon is not None:
-        if measure not in ("k", "bound"):
-            raise InputError(f"epsilon applies to the measures k and bound, not to {measure}")
-        statement = statement.join_from(generations, curves).where(
-            curves.c.epsilon == query.epsilon
-        )
-        ends = {"low": curves.c.k, "high": curves.c.k_upper}
+        source, ends = curves, {"low": curves.c.k, "high": curves.c.k_upper}
         if measure == "bound":
+            source = curves.join(generations)
             ends = {
                 end: 4.0 * row.distinct / query.epsilon + 2.0 * k * row.cases
                 for end, k in ends.items()
             }
+        elif measure != "k":
+            raise InputError(f"epsilon applies to the measures k and bound, not to {measure}")
     elif measure == "bound":
         ends = {"low": row.bound_lower, "high": row.bound, "exact": row.exact}
     elif measure == "k":
         ends |= {"high": row.k_upper, "exact": row.exact}
     elif measure in ("k_upper", "best_epsilon"):
         ends |= {"exact": row.exact}
-    return statement.add_columns(*(column.label(end) for end, column in ends.items())).where(
-        among(row.run_id, [run.id for run in found]),
-        ends["low"].is_not(None),
-        *within(row.generation, query.generations),
+    table = generations if query.epsilon is None else curves
+    statement = select(
+        *table.c["run_id", "generation"], *(column.label(end) for end, column in ends.items())
     )
+    known = ends["low"].is_not(None) if query.epsilon is None else curves.c.epsilon == query.epsilon
+    return statement.select_from(source).where(known, *_chosen(table, found, query))
+
+
+def _chosen(table: Table, found: list[Found], query: Query) -> list[ColumnElement[bool]]:
+    return [
+        among(table.c.run_id, [run.id for run in found]),
+        *within(table.c.generation, query.generations),
+    ]
 
 
 def _fetch(connection: Connection, statement: Select[Any]) -> pl.DataFrame:
     """Straight from the driver: making SQLAlchemy's rows would double the time."""
     with connection.execute(statement) as result:
         schema = {
-            name: pl.Float64 if place > 2 else pl.Int64 for place, name in enumerate(result.keys())
+            name: pl.Float64 if place > 1 else pl.Int64 for place, name in enumerate(result.keys())
         }
         batches = iter(lambda: result.cursor.fetchmany(20_000), [])
         frames = [pl.DataFrame(rows, schema, orient="row", strict=False) for rows in batches]
     return pl.concat([pl.DataFrame(schema=schema), *frames])
 
 
-def _refuse_mixed_settings(
-    connection: Connection, values: pl.DataFrame, found: list[Found], query: Query
-) -> None:
+def _refuse_mixed_settings(connection: Connection, found: list[Found], query: Query) -> None:
     names = set(_SETTINGS_THAT_MATTER.get(query.measure, ())) - (
         {"epsilons"} if query.epsilon else set()
     )
-    users = dict(values.group_by("settings_id").agg(pl.col("run_id").min()).iter_rows())
-    kinds: dict[Settings, str] = {}
-    for row in connection.execute(select(settings).where(among(settings.c.id, users))):
-        used = read_settings(row)
-        relevant = Settings(**{name: getattr(used, name) for name in names})
-        kinds[relevant] = next(run.name for run in found if run.id == users[row.id])
+    relevant = {
+        row.id: Settings(**{name: getattr(read_settings(row), name) for name in names})
+        for row in connection.execute(select(settings))
+    }
+    if len(set(relevant.values())) < 2:
+        return
+    users = (
+        select(generations.c.settings_id, func.min(generations.c.run_id))
+        .where(generations.c[query.measure].is_not(None), *_chosen(generations, found, query))
+        .group_by(generations.c.settings_id)
+    )
+    run_names = {run.id: run.name for run in found}
+    kinds = {
+        relevant[used]: run_names[run_id]
+        for used, run_id in connection.execute(users)
+        if used in relevant
+    }
     if len(kinds) > 1:
         (first, first_run), (second, second_run), *_ = kinds.items()
         raise ConflictError(
