@@ -173,7 +173,7 @@ void select_dalex(const Matrix& given, double pressure, bool relaxed, Draws draw
   }
 
   // Where the two ways cost alike, and the largest product whose floats still fit the caches.
-  constexpr double kLowPressure = 12, kProductCells = 4e6;
+  constexpr double kLowPressure = 8, kProductCells = 4e6;
   if (pressure < kLowPressure && contenders.size() * given.cases <= kProductCells)
     return select_by_product(given, duplicates, contenders, case_scales(given, relaxed), pressure,
                              draws, runtime);

@@ -41,6 +41,7 @@ class Gate:
     def admit(self, secret: str, with_pass: bool) -> None:
         if not (self._is_token(secret) or (with_pass and self._is_valid("pass", secret))):
             message = f"send the service's token, as 'Authorization: Bearer TOKEN'; {self._hint}"
+            message = f"that token is wrong; {self._hint}" if secret else message
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
     def _is_token(self, secret: str) -> bool:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from anyio import to_thread
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -24,6 +25,7 @@ from lexiclique_service.sweeper import sweep_until
 def make_app(context: Context) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = 6  # for queries; jobs have theirs
         stopped = threading.Event()
         relay = (context.broker.endings(), asyncio.get_running_loop())
         threading.Thread(target=context.endings.relay, args=relay, daemon=True).start()

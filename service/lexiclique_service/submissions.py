@@ -1,15 +1,14 @@
 """Checking requests for jobs, and storing them. A job is acknowledged only once it is on disk."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import xxhash
 from sqlalchemy import Connection
 
 from lexiclique import limits, protocol
-from lexiclique.diversity.analysis import Task
-from lexiclique.exceptions import InputError, QueueFullError
+from lexiclique.exceptions import ConflictError, InputError, QueueFullError, TooLargeError
 from lexiclique.fields import Row
 from lexiclique.store import jobs, results, runs
 from lexiclique_service.bodies import Upload
@@ -27,31 +26,34 @@ def submit_selection(context: Context, upload: Upload, key: str) -> Row:
     )
     if not isinstance(wish, dict | None):
         raise InputError("analysis must be an object with a run, a generation and any settings")
-    analysis = (
-        None
-        if wish is None
-        else _Analysis.of(
-            context, upload, {"maximize": selection.maximize} | wish, f"{key} analysis"
-        )
-    )
+    analysis, refusal = None, None
+    if wish is not None:
+        try:
+            analysis = _Analysis(
+                context, upload, {"maximize": selection.maximize} | wish, f"{key} analysis"
+            )
+        except TooLargeError as error:
+            refusal = str(error)
 
     with context.store.writing() as connection:
-        job = jobs.describe(
-            connection,
-            jobs.find_repeat(connection, order)
-            or jobs.submit(connection, order, context.environment),
+        job_id = jobs.find_repeat(connection, order) or jobs.submit(
+            connection, order, context.environment
         )
+        job = jobs.describe(connection, job_id)
         if analysis:
             try:
-                job["analysis"] = analysis.submit(connection)
-            except QueueFullError as full:  # parents never wait for it
-                job["analysis"] = {"state": "refused", "error": f"{full}, at /analyses"}
+                with connection.begin_nested():
+                    job["analysis"] = analysis.submit(connection)
+            except (QueueFullError, ConflictError) as error:
+                refusal = str(error)
+    if refusal:  # the run still gets its parents
+        job["analysis"] = {"state": "refused", "error": refusal}
     _ring(context, job, job.get("analysis"))
     return job
 
 
 def submit_analysis(context: Context, upload: Upload, key: str) -> Row:
-    analysis = _Analysis.of(context, upload, upload.options, key)
+    analysis = _Analysis(context, upload, upload.options, key)
     with context.store.writing() as connection:
         job = analysis.submit(connection)
     _ring(context, job)
@@ -69,17 +71,11 @@ def extend_analysis(context: Context, job_id: str, time_limit: float, key: str) 
     return submit_analysis(context, Upload(protocol.unpack_matrix(packed), packed, options), key)
 
 
-@dataclass(frozen=True)
 class _Analysis:
-    context: Context
-    upload: Upload
-    key: str
-    task: Task
-    place: dict[str, Any]
+    """Making one does all that is slow, so that the transaction is short."""
 
-    @classmethod
-    def of(cls, context: Context, upload: Upload, options: dict[str, Any], key: str) -> "_Analysis":
-        longest = context.environment.max_time_limit
+    def __init__(self, context: Context, upload: Upload, options: dict[str, Any], key: str) -> None:
+        self._limits, longest = context.environment, context.environment.max_time_limit
         if options.get("time_limit", 0) is None:
             options = options | {"time_limit": longest}
         task, place = protocol.analysis_of(upload.matrix, options)
@@ -88,27 +84,30 @@ class _Analysis:
                 f"time_limit: {task.time_limit:g} s is more than the limit of {longest:g} s"
             )
         task.check_size(threads=1)
-        return cls(context, upload, key, task, place)
+        self._order = jobs.Order(
+            "analysis", key, _digest(upload), task.options | place, upload.packed
+        )
+        self._entry = results.Entry.at(place, task)
 
     def submit(self, connection: Connection) -> Row:
-        task, place, digest = self.task, self.place, _digest(self.upload)
-        if job_id := jobs.find_repeat(
-            connection, jobs.Order("analysis", self.key, digest, {}, b"")
-        ):
+        order, result = self._order, None
+        if job_id := jobs.find_repeat(connection, order):
             return jobs.describe(connection, job_id)
-        result = None
-        if place:
-            runs.set_tags(connection, runs.lock(connection, place["run"]), place["tags"])
-            entry = results.settle_tolerance(
-                connection, results.Entry(place["run"], place["generation"], task, place["replace"])
-            )
-            task, stored = entry.task, results.look_up(connection, entry)
-            if stored and stored.answers(task):
+        if self._entry:
+            entry = self._enter(connection, self._entry)
+            order = replace(order, options=order.options | entry.task.options)
+            if (stored := results.look_up(connection, entry)) and stored.answers(entry.task):
                 result = protocol.write_analysis(stored.analysis)
-        order = jobs.Order("analysis", self.key, digest, task.options | place, self.upload.packed)
-        return jobs.describe(
-            connection, jobs.submit(connection, order, self.context.environment, result)
-        )
+        return jobs.describe(connection, jobs.submit(connection, order, self._limits, result))
+
+    def _enter(self, connection: Connection, entry: results.Entry) -> results.Entry:
+        if entry.replace:  # jobs are locked before their run, here as in workers
+            jobs.cancel_superseded(connection, entry.run, entry.generation, self._order.digest)
+        run_id = runs.lock(connection, entry.run)
+        runs.set_tags(connection, run_id, self._order.options["tags"])
+        if not jobs.has_active(connection, entry.run):
+            results.unsettle_if_empty(connection, run_id)
+        return results.settle_tolerance(connection, entry)
 
 
 def _digest(upload: Upload) -> str:

@@ -9,12 +9,14 @@ from lexiclique.store import jobs
 from lexiclique_service.context import Context
 
 _SWEEP_SECONDS = 0.5
+_AMNESTY_SECONDS = 2
 _EXPIRY_SECONDS = 60
 _log = logging.getLogger("lexiclique")
 
 
 def sweep_until(stopped: threading.Event, context: Context) -> None:
     limits, next_expiry, trouble = context.environment, 0.0, None
+    amnesty_ends = 0.0  # after an outage, live workers need a moment to renew their leases
     while not stopped.wait(_SWEEP_SECONDS):
         try:
             if time.monotonic() >= next_expiry:
@@ -23,10 +25,12 @@ def sweep_until(stopped: threading.Event, context: Context) -> None:
                 next_expiry = time.monotonic() + min(
                     _EXPIRY_SECONDS, limits.keep_selections_seconds
                 )
-            _recover_lost(context)
+            if time.monotonic() >= amnesty_ends:
+                _recover_lost(context)
             _ring_again(context)
             trouble = None
         except Exception as error:  # whatever went wrong, jobs still need their sweeper
+            amnesty_ends = time.monotonic() + _AMNESTY_SECONDS
             if trouble != (trouble := str(error)):
                 _log.warning("%s", error, exc_info=not isinstance(error, ServiceError))
 

@@ -48,14 +48,14 @@ def as_amount(value: Any, name: str) -> float:
     return float(value)
 
 
-def as_seconds(time_limit: Any) -> float:
-    return math.inf if time_limit in (None, math.inf) else as_amount(time_limit, "time_limit")
+def as_seconds(seconds: Any, name: str = "time_limit") -> float:
+    return math.inf if seconds in (None, math.inf) else as_amount(seconds, name)
 
 
 def as_share(value: Any, name: str) -> Fraction:
     """A number above 0 and up to 1, read as the decimal that was typed: 0.07 is 7/100."""
     is_number = isinstance(value, (numbers.Real, Decimal)) and not isinstance(value, bool)
-    if not is_number or value != value or not 0 < float(value) <= 1:
+    if not is_number or value != value or value <= 0 or not value <= 1 or not float(value):
         raise InputError(f"{name} must be a number above 0 and at most 1, not {value!r}")
     return Fraction(str(value))
 
@@ -67,9 +67,9 @@ def as_threads(threads: Any) -> int:
 
 
 def as_seed(seed: Any) -> int:
-    """A seed of 64 bits, drawn now if none is given."""
+    """A seed of up to 64 bits, drawn now if none is given."""
     if seed is None:
-        return secrets.randbits(64)
+        return secrets.randbits(53)  # JSON readers keep no more
     if not isinstance(seed, int) and isinstance(seed, np.random.Generator):
         return int(seed.integers(2**64, dtype=np.uint64))
     whole = as_count(seed, "seed")

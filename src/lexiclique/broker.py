@@ -6,6 +6,7 @@ that comes twice does no harm, and one that is lost is simply sent again by the 
 
 import os
 import socket
+import ssl
 import tempfile
 import time
 import uuid
@@ -21,7 +22,7 @@ from kombu.exceptions import KombuError
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
-from lexiclique.exceptions import ServiceError
+from lexiclique.exceptions import InputError, ServiceError
 
 TASK = "lexiclique.work"
 _ENDINGS = "lexiclique-endings"
@@ -38,7 +39,14 @@ class Broker:
 
     def __init__(self, url: str | None, database: str) -> None:
         self.celery = Celery("lexiclique", set_as_current=False)
-        self._redis = redis.Redis.from_url(url, retry=None, **_PATIENCE) if url else None
+        try:
+            self._redis = redis.Redis.from_url(url, retry=None, **_PATIENCE) if url else None
+        except ValueError:  # its message can quote the password
+            raise InputError(
+                "the broker URL cannot be parsed; percent-encode its password"
+            ) from None
+        if url and url.startswith("rediss:"):  # kombu's default is to trust any certificate
+            self.celery.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
         options: dict[str, Any]
         if url:
             options = {

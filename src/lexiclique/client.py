@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiclique import protocol
-from lexiclique.arguments import Indices, Seed, as_seconds, as_threads
+from lexiclique.arguments import Indices, Seed, ShouldStop, as_seconds, as_threads
 from lexiclique.diversity.analysis import Task
 from lexiclique.environment import read_environment
 from lexiclique.exceptions import JobError, NotFoundError, TimeLimitError, UnavailableError
@@ -36,7 +36,9 @@ class Client(Catalogue):
     ) -> None:
         environment = read_environment()
         url = url or environment.url or f"http://127.0.0.1:{protocol.DEFAULT_PORT}"
-        self._transport = Transport(url, token or environment.token, as_seconds(patience))
+        self._transport = Transport(
+            url, token or environment.token, as_seconds(patience, "patience")
+        )
         self._call, self.location = self._transport.call, self._transport.url
         self._runs: list[RemoteRun] = []
 
@@ -73,15 +75,12 @@ class Client(Catalogue):
         generation: int,
         task: Task,
         replace: bool,
-        threads: int,
         should_stop: Callable[[], bool],
-    ) -> Callable[[], Any]:
+    ) -> Callable[[int], Any]:
         """Queue a generation now. The function returned waits for its analysis."""
         options = task.options | {"run": run, "generation": generation, "replace": replace}
-        return partial(
-            self._submit("analyses", options, protocol.pack_matrix(task.matrix))._result_unless,
-            should_stop,
-        )
+        job = self._submit("analyses", options, protocol.pack_matrix(task.matrix))
+        return lambda _threads: job._result_unless(should_stop)
 
     def job(self, job_id: str) -> "Job":
         if not as_text(job_id, "job").isalnum():
@@ -126,12 +125,21 @@ class Client(Catalogue):
             leaving.push(self._runs.pop())
         leaving.__exit__(*outcome)
 
-    def _submit(self, path: str, options: dict[str, Any], matrix: bytes, wait: float = 0) -> "Job":
+    def _submit(
+        self,
+        path: str,
+        options: dict[str, Any],
+        matrix: bytes,
+        wait: float = 0,
+        should_stop: ShouldStop = None,
+    ) -> "Job":
         headers = {"Content-Type": protocol.PACKED, "Idempotency-Key": uuid.uuid4().hex}
-        body = protocol.pack_request(options, matrix)
-        return Job(
-            self, self._call("POST", path, params={"wait": wait}, headers=headers, content=body)
-        )
+        request = {
+            "params": {"wait": wait},
+            "headers": headers,
+            "content": protocol.pack_request(options, matrix),
+        }
+        return Job(self, self._call("POST", path, math.inf, should_stop, **request))
 
 
 class Job:
@@ -168,7 +176,7 @@ class Job:
 
     def result(self, timeout: float | None = None) -> Any:
         """The parents or the `Analysis`. After a TimeoutError, the job is still running."""
-        deadline = time.monotonic() + as_seconds(timeout)
+        deadline = time.monotonic() + as_seconds(timeout, "timeout")
         while self.details["ended"] is None:
             try:
                 self._refresh(max(0, min(_LONG_POLL, deadline - time.monotonic())), deadline)
@@ -189,16 +197,21 @@ class Job:
 
     def _result_unless(self, should_stop: Callable[[], bool]) -> Any:
         while self.details["ended"] is None:
-            if should_stop():
-                return None
-            self._refresh(2)
+            self._refresh(2, math.inf, should_stop)
         return self.result()
 
-    def _refresh(self, wait: float = 0, deadline: float = math.inf) -> Row:
+    def _refresh(
+        self, wait: float = 0, deadline: float = math.inf, should_stop: ShouldStop = None
+    ) -> Row:
         if self.details["ended"] is None:
             patience = min(wait + 30, max(deadline - time.monotonic(), 0) + 2)
             self.details = self._client._call(
-                "GET", f"jobs/{self.id}", deadline, params={"wait": wait}, timeout=patience
+                "GET",
+                f"jobs/{self.id}",
+                deadline,
+                should_stop,
+                params={"wait": wait},
+                timeout=patience,
             )
         return self.details
 
@@ -234,7 +247,7 @@ class RemoteRun(Run):
         job = self.client._submit("selections", request, matrix, _LONG_POLL)
         if (companion := job.details.get("analysis")) and "id" in companion:
             self._watch(partial(Job(self.client, companion)._result_unless, self._abandoned.is_set))
-        elif companion:  # its queue was full
+        elif companion:  # refused: sent again, it waits for room or raises the cause later
             self._hand_over(request["analysis"], matrix)
         parents: Indices = job.result()
         return parents
@@ -249,11 +262,8 @@ class RemoteRun(Run):
         return self.client._submit("analyses", options, protocol.pack_matrix(task.matrix))
 
     def _start(self, options: dict[str, Any], matrix: bytes) -> Callable[[], object]:
-        if self._abandoned.is_set():
-            return lambda: None
-        return partial(
-            self.client._submit("analyses", options, matrix)._result_unless, self._abandoned.is_set
-        )
+        job = self.client._submit("analyses", options, matrix, 0, self._abandoned.is_set)
+        return partial(job._result_unless, self._abandoned.is_set)
 
 
 def _selection_request(

@@ -18,7 +18,7 @@ CURVES = (
     *("run", "generation", "epsilon", "k", "k_upper", "exact", "bound", "pool_term", "case_term"),
     *("worst_case", "evaluations", "maximize", "tolerance", "threshold", "inclusive"),
 )
-RUNS = ("run", "generations", "first_generation", "last_generation", "unproved")
+RUNS = ("run", "generations", "first_generation", "last_generation", "unproved", "tolerance")
 QUARTILES = {"q1": 0.25, "median": 0.5, "q3": 0.75}
 SUMMARY = (
     *("measure", "group", "generation", "runs", *QUARTILES),

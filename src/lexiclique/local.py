@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from lexiclique.arguments import as_threads
 from lexiclique.diversity.analysis import Analysis, Task
 from lexiclique.environment import read_environment
+from lexiclique.exceptions import NotFoundError
 from lexiclique.fields import Row, as_names, as_tags, as_text
 from lexiclique.protocol import analysis_of, unpack_matrix
 from lexiclique.query import Catalogue, Generations, Query, Runs, Tags
@@ -27,6 +27,8 @@ class Database(Catalogue):
 
     def __init__(self, url: Location = None, create: bool = True) -> None:
         self.store = Store(os.fspath(url or read_environment().database_url), create)
+        if url and self.store.is_missing:
+            raise NotFoundError(f"there is no database at {self.store.name}")
         self.location = self.store.name
 
     def run(self, name: str, tags: Tags = None) -> "LocalRun":
@@ -55,18 +57,17 @@ class Database(Catalogue):
         generation: int,
         task: Task,
         replace: bool,
-        threads: int,
         should_stop: Callable[[], bool],
-    ) -> Callable[[], Analysis]:
-        """Check a generation against history now. The function returned adds what is missing."""
+    ) -> Callable[[int], Analysis]:
+        """Check a generation against history now. The function returned takes a number of
+        threads, and adds what is missing."""
+        entry = results.Entry(run, generation, task, replace)
         with self.store.writing() as connection:
-            entry = results.settle_tolerance(
-                connection, results.Entry(run, generation, task, replace)
-            )
+            entry = results.settle_tolerance(connection, entry)
         with self.store.reading() as connection:
             stored = results.look_up(connection, entry)
 
-        def finish() -> Analysis:
+        def finish(threads: int) -> Analysis:
             if stored and stored.answers(entry.task):
                 return stored.analysis
             analysis = entry.task.run(
@@ -109,16 +110,15 @@ class LocalRun(Run):
     def _analyze(self, task: Task, place: dict[str, Any], threads: int) -> Analysis:
         if place["tags"]:
             self.database.run(self.name, place["tags"])
-        return self.database.start_analysis(
-            self.name, place["generation"], task, place["replace"], threads, self._abandoned.is_set
-        )()
+        finish = self.database.start_analysis(
+            self.name, place["generation"], task, place["replace"], self._abandoned.is_set
+        )
+        return finish(threads)
 
     def _start(self, options: dict[str, Any], matrix: bytes) -> Callable[[], object]:
         if not self._abandoned.is_set():
-            with suppress(InterruptedError):
-                self._analyze(
-                    *analysis_of(unpack_matrix(matrix), options), max(1, as_threads(None) - 1)
-                )
+            spare_cores = max(1, as_threads(None) - 1)
+            self._analyze(*analysis_of(unpack_matrix(matrix), options), spare_cores)
         return lambda: None
 
 

@@ -48,7 +48,8 @@ def pack_matrix(matrix: Errors) -> bytes:
     if dtype == "|u1" and values.max() <= 1:
         values, dtype = np.packbits(values), "bits"
     header = json.dumps({"shape": matrix.shape, "dtype": dtype}).encode()
-    return b"%b\n%b" % (header, zstandard.compress(values.data.cast("B"), 1))
+    level = -1 if values.dtype.kind == "f" else 1  # floats have repeats to find, but little else
+    return b"%b\n%b" % (header, zstandard.compress(values.data.cast("B"), level))
 
 
 def unpack_matrix(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
 from lexiclique import limits
-from lexiclique.arguments import as_count, as_share
+from lexiclique.arguments import as_share
 from lexiclique.exceptions import InputError
 from lexiclique.fields import FIGURES, Row, as_tags, as_text
 
@@ -29,11 +29,12 @@ def as_generations(generations: Generations) -> range | None:
             raise InputError(f"generations: {generations!r} is empty, or has a number below 0")
         generations = f"{generations[0]}-{generations[-1]}:{generations.step}"
     if not isinstance(generations, str):
-        generations = str(as_count(generations, "generations"))
+        generations = str(generations)
     parts = _SPAN.fullmatch("-" * generations.startswith(":") + generations)
     if not parts or not generations:
         raise InputError(
-            f"generations must be like 7, 0-100, 50-, 0-100:10 or :10, not {generations!r}"
+            f"generations must be like 7, 0-100, 50-, 0-100:10 or :10, or a range, "
+            f"not {generations!r}"
         )
     first, step = int(parts[1] or 0), int(parts[4] or 1)
     last = min(int(parts[3] or _LAST) if parts[2] else first, _LAST)

@@ -1,6 +1,8 @@
 """A run that is being recorded, here or on a service."""
 
+import logging
 import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike
 from lexiclique.arguments import Indices, Seed
 from lexiclique.diversity.analysis import Task
 from lexiclique.fields import as_text
+from lexiclique.forks import renew_after_fork
 from lexiclique.population import as_errors
 from lexiclique.protocol import analysis_of, pack_matrix
 from lexiclique.selection.parents import select
@@ -26,11 +29,16 @@ class Run(ABC):
 
     def __init__(self, name: str) -> None:
         self.name = as_text(name, "run")
+        self._begin()
+        renew_after_fork(self, Run._begin)
+
+    def _begin(self) -> None:
         self._abandoned = threading.Event()
         self._sender = ThreadPoolExecutor(1, "lexiclique-send")
         self._watcher = ThreadPoolExecutor(1, "lexiclique-watch")
         self._backlog: deque[tuple[Future[Any], int]] = deque()
         self._outcomes: deque[Future[None]] = deque()
+        weakref.finalize(self, _report_unraised, self.name, self._outcomes)
 
     def select(
         self,
@@ -89,6 +97,7 @@ class Run(ABC):
         """After Ctrl-C, stop what is pending here. The run can be used again afterwards."""
         self._abandoned.set()
         wait(self._outcomes)
+        self._outcomes.clear()
         self._abandoned.clear()
 
     def _check(
@@ -114,3 +123,12 @@ class Run(ABC):
     @abstractmethod
     def _start(self, options: dict[str, Any], matrix: bytes) -> Callable[[], object]:
         """Take a generation over, and return a function that waits until it is stored."""
+
+
+def _report_unraised(run: str, outcomes: deque[Future[None]]) -> None:
+    """When a run is dropped, or the program ends, with failures that no call has raised."""
+    if failures := [
+        error for outcome in outcomes if outcome.done() and (error := outcome.exception())
+    ]:
+        message = "Generations of run %r that were not recorded: %d. The first: %s"
+        logging.getLogger("lexiclique").error(message, run, len(failures), failures[0])

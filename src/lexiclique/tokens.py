@@ -7,6 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+from lexiclique.exceptions import ServiceError
+
 
 def token_file() -> Path:
     return platformdirs.user_config_path("lexiclique") / "token"
@@ -27,4 +29,6 @@ def make_token() -> str:
         print(secrets.token_urlsafe(32), file=draft, flush=True)
         path.hardlink_to(draft.name)
     path.chmod(0o600)
-    return path.read_text().strip()
+    if not (token := read_token()):
+        raise ServiceError(f"the token file {path} is empty; delete it, and a new one is made")
+    return token

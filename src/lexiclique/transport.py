@@ -9,7 +9,15 @@ from typing import Any
 import httpx
 import tenacity
 
-from lexiclique.exceptions import InputError, QueueFullError, ServiceError, UnavailableError
+from lexiclique.arguments import ShouldStop
+from lexiclique.exceptions import (
+    InputError,
+    QueueFullError,
+    ServiceError,
+    TooLargeError,
+    UnavailableError,
+)
+from lexiclique.forks import renew_after_fork
 from lexiclique.protocol import rebuild_error
 from lexiclique.tokens import read_token, token_file
 
@@ -37,18 +45,28 @@ class Transport:
             False,
         )
         self._is_local = _is_loopback(address.host)
-        # A proxy must not see what is meant for this machine.
+        self._connect()
+        renew_after_fork(self, Transport._connect)
+
+    def _connect(self) -> None:
         self._http = httpx.Client(
-            base_url=address,
+            base_url=self.url,
             timeout=httpx.Timeout(120, connect=10),
-            trust_env=not self._is_local,
-            verify=address.scheme == "https",  # loading certificates is slow
+            trust_env=not self._is_local,  # a proxy must not see what is meant for this machine
+            verify=self.url.startswith("https"),  # loading certificates is slow
             limits=httpx.Limits(max_connections=None),
         )
 
-    def call(self, method: str, path: str, deadline: float = math.inf, **request: Any) -> Any:
-        """The reply's JSON. Every request is safe to repeat, so failures are tried again: while the
-        queue is full for as long as it takes, and else for as long as patience lasts."""
+    def call(
+        self,
+        method: str,
+        path: str,
+        deadline: float = math.inf,
+        should_stop: ShouldStop = None,
+        **request: Any,
+    ) -> Any:
+        """The reply's JSON. No request does harm when repeated, so failures are tried again: while
+        the queue is full for as long as it takes, and else for as long as patience lasts."""
         last_heard = time.monotonic()
 
         def give_up(attempt: tenacity.RetryCallState) -> bool:
@@ -65,7 +83,12 @@ class Transport:
             )
             return time.monotonic() >= min(deadline, last_heard + patience)
 
+        def check_stop(_: tenacity.RetryCallState) -> None:
+            if should_stop and should_stop():
+                raise InterruptedError
+
         retrying = tenacity.Retrying(
+            before=check_stop,
             retry=tenacity.retry_if_exception_type((UnavailableError, QueueFullError)),
             wait=tenacity.wait_random_exponential(0.05, 1),
             stop=give_up,
@@ -83,6 +106,8 @@ class Transport:
             reply = self._http.request(
                 method, path, headers=credential | (headers or {}), **request
             )
+        except httpx.InvalidURL:
+            raise TooLargeError("too many names for one request; use a pattern or a tag") from None
         except httpx.TransportError as error:
             raise UnavailableError(
                 f"{self.url} cannot be reached ({error}); is `lexiclique serve` running there?"

@@ -44,6 +44,7 @@ def test_a_bad_file_stops_no_other_and_a_grown_log_is_continued():
     cli("analyze", "good.csv")
     assert [row["generation"] for row in lq.history("good")] == [0, 1, 2, 3]
     assert "--replace" in cli("analyze", "good.csv", "--maximize", status=1).stderr
+    assert "left as it is" in cli("analyze", "good.csv", "-o", "good.csv", status=1).stderr
     assert "threshold" in cli("analyze", "good.csv", "--threshold", "3", status=1).stderr
 
 

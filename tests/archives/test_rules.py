@@ -77,11 +77,64 @@ def test_numbers():
         ("train0,train1,test0,test1\n1,2,3,4\n", "ambiguous .* --columns"),
         ("0,1,2\n3,4,5\n", "--header or --no-header"),
         (CLEAN.encode("utf-16"), "UTF-16"),
+        ("1,2,3,4\n.5,.1,.2,.3\n", "--header or --no-header"),
+        ("1,oops,,,,\n1,2,3,4,5,6\n1,2,3,4,5,6\n", "line 1, column 2"),
+        ("".join(f"{row},7,7\n" for row in range(9)), "counts the rows; give --columns 2:3"),
+        (CLEAN + CLEAN, "line 7: generation 0 starts again"),
+        ("gen,seed,e0\n0,1,5\n0,1,6\n0,2,5\n", "more than one seed.* --run-columns seed"),
+        ("iteration,e0,e1\n0,1,2\n", "--generation-column"),
+        ("add,sort,time,nodes\n1,2,3,4\n", "ambiguous .* --columns"),
+        ("individual,case,error\n0,0,1\n0,1,1\n", "a row for each case"),
+        ("gen,nevals,avg,min\n0,9,2,1\n", "no column holds errors"),
+        ("gen,best,worst\n0,1,2\n1,1,2\n", "one row for each generation"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(text, message):
     with pytest.raises(ValueError, match=f"run.csv: .*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("run.csv", 'errors,nodes,time\n"[1, 2]",9,9\n"[3, 4]",9,9\n'),
+        ("run.csv", "x,y\n1,2\n3,4\n"),
+        ("run.csv", 'name,e0,e1,size\n5" a,1,2,9\n6" b,3,4,9\n'),
+        ("run.jsonl", '{"e0": 1, "e1": 2, "genome": [7]}\n{"e0": 3, "e1": 4, "genome": [8]}\n'),
+        ("run.jsonl", '{"generation": 0, "errors": [[1, 2], [3, 4]]}\n'),
+    ],
+)
+def test_the_cases_are_told_from_other_columns(name, text):
+    assert read(text, name) == {0: [[1, 2], [3, 4]]}
+
+
+@pytest.mark.parametrize(
+    "name", ["run.csv.gz", "run.csv.zst", "run.csv.xz", "run.npz", "run.parquet"]
+)
+def test_a_corrupt_file_is_named(name):
+    starts = {"gz": b"\x1f\x8b\x08\0", "zst": b"\x28\xb5\x2f\xfd", "xz": b"\xfd7zXZ\0"}
+    with pytest.raises(ValueError, match=name):
+        read(starts.get(name.split(".")[-1], b"") + bytes(range(255, 0, -1)), name)
+
+
+def test_a_folder_passes_over_other_files_and_a_last_one_that_is_short():
+    for generation, rows in enumerate([3, 3, 2]):
+        Path(f"gen_{generation}.csv").write_text("e0,e1\n" + "1,2\n" * rows)
+    Path("config.json").write_text('{"population": 1000, "mutation": 0.1}')
+    with pytest.warns(lq.ArchiveWarning) as caught:
+        assert [generation.number for generation in lq.read_archive(".")] == [0, 1]
+    assert len(caught) == 2
+
+
+def test_the_keys_of_an_npz_name_runs_and_generations():
+    np.savez("seeds", seed_1=[[1]], seed_2=[[2]])
+    np.savez("stack", errors=[[[1]], [[2]]], generations=[0, 10])
+    assert [(g.run, g.number) for g in lq.read_archive(".")] == [
+        ("seeds/seed_1", 0),
+        ("seeds/seed_2", 0),
+        ("stack", 0),
+        ("stack", 10),
+    ]
 
 
 def test_options_settle_what_is_ambiguous():
@@ -90,6 +143,8 @@ def test_options_settle_what_is_ambiguous():
         assert read(text, columns=columns, generation_column="step", generations=[5]) == {
             5: [[4, 5]]
         }
+    Path("runs.csv").write_text("seed,e0\n1,5\n2,5\n")
+    assert [g.run for g in lq.read_archive("runs.csv", run_columns="seed")] == ["runs/1", "runs/2"]
     assert read("0,1,2\n3,4,5\n", header=False) == {0: [[0, 1, 2], [3, 4, 5]]}
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import lexiclique as lq
 from lexiclique import protocol
-from support import random_errors
+from support import cli, random_errors
 from support.servers import Service
 
 NPY = {"Content-Type": "application/x-npy"}
@@ -179,6 +179,12 @@ def test_by_default_it_is_private_and_local_clients_find_the_token():
             c.laddr.ip for c in service.process.net_connections() if c.status == psutil.CONN_LISTEN
         ]
         assert listening == ["127.0.0.1"]
+
+
+def test_an_empty_token_file_opens_nothing():
+    Path("config/lexiclique").mkdir(parents=True)
+    Path("config/lexiclique/token").touch()
+    assert "token file" in cli("serve", "--port", 0, status=1).stderr
 
 
 def test_the_file_token_goes_to_loopback_only(monkeypatch):

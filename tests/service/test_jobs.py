@@ -101,6 +101,18 @@ def test_an_unproved_result_can_be_given_more_time(client):
     assert not job.cancel()
 
 
+def test_what_is_cancelled_or_superseded_leaves_no_trace(client):
+    run, whole = client.run("second thoughts"), random_errors(0)
+    run.analyze(hard_errors() / 2, 0, tolerance="auto", epsilons=[0.6], time_limit=3600).cancel()
+    assert run.analyze(whole, 0).result(60).tolerance == 0
+    superseded = run.analyze(hard_errors(), 0, replace=True, time_limit=3600)
+    run.analyze(whole, 0, replace=True).result(60)
+    assert superseded.status() == "cancelled"
+    assert len(run.select(whole[:5], generation=0)) == 5  # a conflict costs no parents
+    with pytest.raises(lq.ConflictError):
+        run.wait()
+
+
 def test_a_full_analysis_queue_delays_no_parents_and_drops_nothing(backend):
     with (
         Service(max_queued_jobs=1, max_selection_seconds=0.5, **backend()) as service,

@@ -1,12 +1,16 @@
 """Recording and querying, on SQLite, on PostgreSQL, and through the service."""
 
+import multiprocessing
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import lexiclique as lq
 from lexiclique.fields import HISTORY
-from support import hard_errors, random_errors
+from support import eventually, hard_errors, random_errors
 
 
 @pytest.fixture(params=["sqlite", "postgresql", "service"])
@@ -157,6 +161,39 @@ def test_background_recording_copies_waits_and_raises(catalogue):
     assert [row["distinct"] for row in catalogue.history("r")] == [30, 30]
     with pytest.raises(lq.ConflictError), catalogue.run("r") as run:
         run.record(errors, 1)
+
+
+def test_a_failure_that_no_call_raises_is_logged():
+    program = (
+        "import lexiclique as lq; r = lq.open_run('r'); r.analyze([[0]], 0); r.record([[1]], 0)"
+    )
+    assert (
+        "already stored"
+        in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_children_have_connections_and_threads_of_their_own(catalogue):
+    run = catalogue.run("r")
+
+    def record(first):
+        for generation in range(first, first + 5):
+            run.record(random_errors(generation), generation)
+            run.wait()
+            assert catalogue.history("r", generations=generation)[0]["generation"] == generation
+
+    record(0)
+    children = [
+        multiprocessing.get_context("fork").Process(target=record, args=[n], daemon=True)
+        for n in (5, 10)
+    ]
+    for child in children:
+        child.start()
+    record(15)
+    eventually(lambda: all(child.exitcode is not None for child in children))
+    assert [child.exitcode for child in children] == [0, 0]
+    assert len(catalogue.history("r")) == 20
 
 
 def test_open_run_and_history_share_the_default_database(tmp_path):

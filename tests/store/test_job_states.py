@@ -41,6 +41,15 @@ def test_a_worker_thought_dead_cannot_overwrite_its_successor(do):
     assert do(jobs.describe, job)["result"] == "right"
 
 
+def test_a_lease_that_is_renewed_in_the_nick_of_time_holds(do):
+    submit(do, "a")
+    claim = do(jobs.claim, "analysis", "one", -1)
+    [lost] = do(jobs.find_lost)
+    do(jobs.renew, claim, 60, None)
+    do(jobs.recover, lost, 5)
+    assert do(jobs.is_held, claim)
+
+
 def test_a_job_that_keeps_losing_its_worker_fails(do):
     job = submit(do, "a")
     for _ in range(3):

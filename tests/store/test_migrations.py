@@ -31,7 +31,8 @@ def test_each_released_database_opens_whole(fixture):
         assert database.curves() == wanted["curves"]
         with database.store.writing() as connection:
             queued = jobs.claim(connection, "selection", "a worker", 10)
-        assert protocol.unpack_matrix(queued.matrix).tolist() == wanted["matrix"]
+            packed = jobs.read_matrix(connection, queued.id)
+        assert protocol.unpack_matrix(packed).tolist() == wanted["matrix"]
         database.run("small").analyze(wanted["matrix"], 0)  # a conflict, if digests have changed
 
 

@@ -14,12 +14,16 @@ from lexiclique_worker.supervisor import GRACE_SECONDS, worker_name
 from lexiclique_worker.tasks import Slot
 
 
-def _leave_with_supervisor(slot: Slot) -> None:
-    """Standard input is a pipe from the supervisor, so it ends even if that is killed."""
-    os.read(sys.stdin.fileno(), 1)
+def _leave(slot: Slot) -> None:
     slot.closing.set()
     slot.busy.acquire(timeout=GRACE_SECONDS)  # the job in hand goes back to its queue
     os._exit(0)
+
+
+def _leave_with_supervisor(slot: Slot) -> None:
+    """Standard input is a pipe from the supervisor, so it ends even if that is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    _leave(slot)
 
 
 def main(kind: str, threads: int) -> None:
@@ -28,6 +32,8 @@ def main(kind: str, threads: int) -> None:
     log_to_stderr()
     slot = Slot(worker_name(os.getpid()), threads, read_environment())
     threading.Thread(target=_leave_with_supervisor, args=[slot], daemon=True).start()
+    # Slurm and systemd send this to every process.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=_leave, args=[slot]).start())
     celery = slot.broker.celery
 
     def work(kind: str) -> None:

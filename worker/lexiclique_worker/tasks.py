@@ -52,7 +52,7 @@ class Slot:
         with self._heartbeat.keeping(claim):
             try:
                 do = self._select if kind == "selection" else self._analyze
-                self._write(do(claim, protocol.unpack_matrix(claim.matrix)))
+                self._write(do(claim, self._read_matrix(claim)))
             except _StoppedError:
                 self._write(lambda connection: jobs.release(connection, claim))
             except ServiceError:
@@ -62,6 +62,13 @@ class Slot:
         self.broker.announce(claim.id)
         if (seconds := time.monotonic() - started) > 1 or claim.attempt > 1:
             _log.info("%s %s: attempt %d took %.1f s", kind, claim.id, claim.attempt, seconds)
+
+    def _read_matrix(self, claim: jobs.Claim) -> Errors:
+        """After the claim is committed, so that running out of memory here counts as an attempt."""
+        with self.store.reading() as connection:
+            if (packed := jobs.read_matrix(connection, claim.id)) is None:
+                raise _StoppedError
+        return protocol.unpack_matrix(packed)
 
     def _should_stop(self) -> bool:
         return self.closing.is_set() or self._heartbeat.lost
@@ -95,12 +102,7 @@ class Slot:
 
     def _analyze(self, claim: jobs.Claim, matrix: Errors) -> Ending:
         task, place = protocol.analysis_of(matrix, claim.options)
-        entry = (
-            results.Entry(place["run"], place["generation"], task, place["replace"])
-            if place
-            else None
-        )
-        stored = None
+        entry, stored = results.Entry.at(place, task), None
         if entry:
             with self.store.reading() as connection:
                 stored = results.look_up(connection, entry)

@@ -6,7 +6,7 @@ export async function refreshJobs() {
   const depths = Object.entries(queues).map(([kind, n]) => `${kind}: ${n.queued} queued, ${n.running} running`);
   $("#queues").textContent = [...depths, `showing ${jobs.length} of ${total} jobs`].join(" · ");
   const rows = jobs.map((job) => [
-    element("code", { title: job.id }, job.id.slice(0, 8)),
+    element("code", {}, job.id),
     ...[job.kind, job.state, job.run, job.generation, new Date(1000 * job.submitted).toLocaleString()],
     job.error ?? describe(job.progress),
     job.ended ? "" : element("button", { onclick: () => cancel(job) }, "Cancel"),

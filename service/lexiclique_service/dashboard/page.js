@@ -20,7 +20,8 @@ export async function call(path, options = {}) {
   });
   if (reply.ok) return reply;
   const { detail } = await reply.json().catch(() => ({ detail: reply.statusText }));
-  throw reply.status === 401 ? new SignedOut(detail) : new Error(detail);
+  if (reply.status === 401) throw new SignedOut(detail);
+  throw Object.assign(new Error(detail), { isFinal: reply.status < 500 });
 }
 
 export const getJson = async (path) => (await call(path)).json();

@@ -1,7 +1,7 @@
 // The list of runs, and the chart of those that are ticked, or else of all that the filter passes.
 import { $, call, element, fillTable, getJson, remember, showProblem, state } from "./page.js";
 
-const FIELDS = ["run", "generations", "first_generation", "last_generation", "unproved"];
+const FIELDS = ["run", "generations", "first_generation", "last_generation", "unproved", "tolerance"];
 const PAGE = 50;
 const controls = $("#controls").elements;
 let runs = [];
@@ -45,9 +45,11 @@ function listRuns() {
         choose("run", target.checked ? [...others, run.run] : others);
       },
     }),
-    ...[run.run, run.generations, run.last_generation, run.unproved, ...tags.map((tag) => run[tag])],
+    ...[run.run, run.generations, run.last_generation, run.unproved],
+    Array.isArray(run.tolerance) ? "per case" : run.tolerance,
+    ...tags.map((tag) => run[tag]),
   ]);
-  fillTable($("#run-table"), ["", "Run", "Generations", "Latest", "Unproved", ...tags], rows);
+  fillTable($("#run-table"), ["", "Run", "Generations", "Latest", "Unproved", "Tolerance", ...tags], rows);
   $("#run-count").textContent =
     `Runs: ${runs.length.toLocaleString("en")}. The chart shows the ticked ones, or else all of these.`;
   $("#more").hidden = runs.length <= listed;
@@ -83,8 +85,12 @@ async function draw() {
   if (request === drawn) return;
   drawn = request;
   $("#chart").ariaBusy = true;
-  const { spec, note } = await getJson(path).catch((error) => ({ note: error.message }));
+  const { spec, note, transient } = await getJson(path).catch((error) => ({
+    note: error.message,
+    transient: !error.isFinal,
+  }));
   if (request !== drawn) return;
+  if (transient) drawn = "";
   $("#note").textContent = note;
   $("#download").disabled = !spec;
   chart?.finalize();
@@ -105,6 +111,12 @@ for (const form of [$("#controls"), $("#filter")]) {
   form.onsubmit = (event) => event.preventDefault();
 }
 controls.view.value ||= "measure";
+
+let typing;
+$("#filter").oninput = ({ target }) => {
+  clearTimeout(typing);
+  typing = setTimeout(() => choose("filter", target.value.trim()), 400);
+};
 
 $("#untick").onclick = () => {
   choose("run", []);

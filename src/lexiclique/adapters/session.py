@@ -24,7 +24,9 @@ class Session:
         analysis: dict[str, Any] | None,
         options: dict[str, Any],
     ) -> None:
-        check_names(method, options)
+        check_names(method, {name: value for name, value in options.items() if name != "threads"})
+        if run is not None and not hasattr(run, "record"):
+            raise InputError(f"run must come from lq.open_run or client.run, not be {run!r:.40}")
         if offload and not (run and run.is_remote):
             raise InputError("offload=True needs a run from a client: run=client.run(name)")
         self.method, self.run, self.offload, self.options = method, run, offload, options

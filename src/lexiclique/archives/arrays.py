@@ -3,7 +3,8 @@
 import math
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from tokenize import TokenError
@@ -12,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from lexiclique import limits
-from lexiclique.archives.generation import Generation, Reading
+from lexiclique.archives.generation import Generation, NotAnArchiveError, Reading
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
 
@@ -52,23 +53,23 @@ def read_values(
 
 
 def read_npy(
-    stream: IO[bytes], reading: Reading, number: int | None = None
+    stream: IO[bytes], reading: Reading, numbers: Sequence[int] = ()
 ) -> Iterator[Generation]:
     shape, fortran, dtype = read_header(stream)
     if len(shape) not in (2, 3):
         raise InputError(f"its shape is {shape}, not individuals × cases, or generations of those")
     columns = f"all {shape[-1]:,} columns"
     if len(shape) == 2:
-        number = reading.number if number is None else number
+        number = numbers[0] if len(set(numbers)) == 1 else reading.number
+        if len(set(numbers)) > 1:
+            raise InputError("one matrix holds several generations; give each an array of its own")
         if reading.wanted(number):
             yield Generation(number, read_values(stream, shape, fortran, dtype), columns=columns)
         return
     whole = read_values(stream, shape, fortran, dtype) if fortran else None
-    for number in range(shape[0]):
+    for place, number in enumerate(numbers if len(numbers) == shape[0] else range(shape[0])):
         try:
-            errors = (
-                read_values(stream, shape[1:], False, dtype) if whole is None else whole[number]
-            )
+            errors = read_values(stream, shape[1:], False, dtype) if whole is None else whole[place]
         except EOFError:
             reading.report(f"generations from {number} on are left out, as the file is cut off")
             return
@@ -78,27 +79,42 @@ def read_npy(
 
 def read_npz(path: Path, reading: Reading) -> Iterator[Generation]:
     with zipfile.ZipFile(path) as archive:
-        members = {}
-        for member in archive.namelist():
-            with archive.open(member) as stream:
-                if member.endswith(".npy") and len(read_header(stream)[0]) > 1:
-                    members[member.removesuffix(".npy")] = member
-        keys = [
-            k for k in members if any(fnmatch(k, wanted) for wanted in reading.columns or ["*"])
-        ]
-        if reading.columns is None:
-            keys = [key for key in keys if "error" in key.lower()] or keys
-        numbers = {key: int(found[-1]) for key in keys if (found := re.findall(r"\d+", key))}
-        if not keys:
-            raise InputError("it holds no matrix of errors")
-        one_series = len({re.sub(r"\d+(?!.*\d)", "#", key) for key in keys}) == 1
-        if not one_series or len(set(numbers.values())) < len(numbers):
-            raise InputError(
-                f"which arrays are errors is ambiguous ({', '.join(keys[:6])}); "
-                "choose with --columns"
-            )
-        for key in sorted(keys, key=lambda key: numbers.get(key, 0)):
-            with archive.open(members[key]) as stream:
-                yield from read_npy(
-                    stream, reading, None if keys == ["arr_0"] else numbers.get(key)
-                )
+        matrices, listed = [], []
+        for key in (
+            name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")
+        ):
+            with archive.open(f"{key}.npy") as stream:
+                header = read_header(stream)
+                if len(header[0]) > 1:
+                    matrices.append(key)
+                elif key.lower() in ("gen", "generation", "generations") and header[2].kind in "iu":
+                    listed = read_values(stream, header[0] or (1,), *header[1:]).tolist()
+        for key, run, numbers in _choose_arrays(matrices, listed, reading):
+            with archive.open(f"{key}.npy") as stream:
+                for generation in read_npy(stream, reading, numbers):
+                    yield replace(generation, run=run, columns=f"{generation.columns} of {key!r}")
+
+
+def _choose_arrays(
+    keys: list[str], listed: list[int], reading: Reading
+) -> list[tuple[str, str, list[int]]]:
+    """Each array of errors, with its run and the numbers of its generations, where they
+    are known."""
+    keys = [key for key in keys if any(fnmatch(key, wanted) for wanted in reading.columns or ["*"])]
+    if reading.columns is None:
+        keys = [key for key in keys if "error" in key.lower()] or keys
+    if not keys or (reading.columns is None and keys in (["X"], ["x"])):
+        raise NotAnArchiveError("it holds no matrix of errors; if it does, name it with --columns")
+    numbers = {key: int(found[-1]) for key in keys if (found := re.findall(r"\d+", key))}
+    series = {re.sub(r"\d+(?!.*\d)", "#", key) for key in keys}
+    if len(series) > 1 or len(set(numbers.values())) < len(numbers):
+        raise InputError(
+            f"which arrays are errors is ambiguous ({', '.join(keys[:6])}); choose with --columns"
+        )
+    if keys == ["arr_0"] or not numbers:
+        return [(keys[0], "", listed)]
+    are_runs = re.search(r"(seed|run|trial)[-_]?#", series.pop().lower())
+    return [
+        (key, key, listed) if are_runs else (key, "", [numbers[key]])
+        for key in sorted(keys, key=numbers.__getitem__)
+    ]

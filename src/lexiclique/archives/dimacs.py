@@ -1,5 +1,6 @@
 """Graphs in the DIMACS format: `p edge VERTICES EDGES`, then `e A B` for each edge."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -7,15 +8,19 @@ from numpy.typing import NDArray
 from xopen import xopen
 
 from lexiclique import limits
+from lexiclique.archives.faults import naming
 from lexiclique.exceptions import InputError
 
 
 def read_dimacs(path: Path) -> NDArray[np.bool_]:
-    try:
-        with xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as lines:
-            rows = [line.lower().split() for line in lines]
-    except (OSError, EOFError) as error:
-        raise InputError(f"{path}: cannot be read: {error}") from None
+    with (
+        naming(path),
+        xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as lines,
+    ):
+        return _parse(line.lower().split() for line in lines)
+
+
+def _parse(rows: Iterable[list[str]]) -> NDArray[np.bool_]:
     vertices, declared, edges = None, 0, []
     for number, fields in enumerate(rows, 1):
         if not fields or fields[0][0] in "cn":  # comments, and the weights of vertices
@@ -27,7 +32,7 @@ def read_dimacs(path: Path) -> NDArray[np.bool_]:
             and "".join(fields[2:]).isdecimal()
         ):
             vertices, declared = int(fields[2]), int(fields[3])
-            limits.enforce(vertices, limits.VERTICES, f"{path}: vertices")
+            limits.enforce(vertices, limits.VERTICES, "vertices")
         elif (
             fields[0] == "e"
             and vertices is not None
@@ -36,14 +41,14 @@ def read_dimacs(path: Path) -> NDArray[np.bool_]:
         ):
             edges.append(edge := (int(fields[1]) - 1, int(fields[2]) - 1))
             if min(edge) < 0 or max(edge) >= vertices:
-                raise InputError(f"{path}: line {number}: the vertices run from 1 to {vertices}")
+                raise InputError(f"line {number}: the vertices run from 1 to {vertices}")
         else:
             expected = "p edge VERTICES EDGES" if vertices is None else "e VERTEX VERTEX"
-            raise InputError(f"{path}: line {number}: expected '{expected}'")
+            raise InputError(f"line {number}: expected '{expected}'")
     if vertices is None:
-        raise InputError(f"{path}: it has no line 'p edge VERTICES EDGES'")
+        raise InputError("it has no line 'p edge VERTICES EDGES'")
     if len(edges) < declared != 2 * len(edges):  # some files count each edge in both directions
-        raise InputError(f"{path}: it declares {declared:,} edges, but has only {len(edges):,}")
+        raise InputError(f"it declares {declared:,} edges, but has only {len(edges):,}")
     adjacency = np.zeros((vertices, vertices), bool)
     first, second = np.array(edges, np.int64).reshape(-1, 2).T
     adjacency[first, second] = adjacency[second, first] = True

@@ -9,7 +9,10 @@ from pathlib import Path
 
 FORMATS = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".npy", ".npz"}
 COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
-_NUMBERED = re.compile(r"(.*)(?<![a-z])(?:generation|gen|g)[-_ .]?(\d+)(?!\.\d)(.*)", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"(.*)(?<![a-z])(?:generation|gen|g)[-_ .]?(\d++)(?!\.\d)(.*)", re.IGNORECASE
+)
+_FOLDER = re.compile(r"gen(?:eration)?[-_=]?(\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Source:
     run: str
     folder: str  # the name of the folder that the run lies in
     number: int  # the generation in its name, or 0
+    is_named: bool  # by the user; else it was found in a folder
 
     @property
     def size(self) -> int:
@@ -33,8 +37,11 @@ def split_suffixes(path: Path) -> tuple[str, str]:
     return (inner.stem, inner.suffix.lower()) if known else (inner.name, "")
 
 
-def discover(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
-    files = dict.fromkeys(file for path in paths for file in _files(Path(os.path.relpath(path))))
+def discover(paths: Iterable[str | os.PathLike[str]], passed_over: Counter[str]) -> list[Source]:
+    """Files in other formats are counted in `passed_over`, by their suffix."""
+    named = [Path(os.path.relpath(path)) for path in paths]
+    files = dict.fromkeys(file for path in named for file in _files(path, passed_over))
+    given = set(named)
     places = {file: _place(file) for file in files}
     kinds = Counter(run for run, _ in {(run, kind) for run, kind, _ in places.values()})
     sources = [
@@ -44,13 +51,14 @@ def discover(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
             + (kind if kinds[run] > 1 else ""),
             run.resolve().parent.name if run.is_dir() else run.parent.resolve().name,
             number,
+            file in given,
         )
         for file, (run, kind, number) in places.items()
     ]
     return sorted(sources, key=lambda source: (source.run, source.number))
 
 
-def _files(path: Path) -> Iterator[Path]:
+def _files(path: Path, passed_over: Counter[str]) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     visited = set()
@@ -58,9 +66,11 @@ def _files(path: Path) -> Iterator[Path]:
         again = (real := os.path.realpath(folder)) in visited
         visited.add(real)
         folders[:] = [] if again else sorted(f for f in folders if not f.startswith((".", "__")))
-        for name in [] if again else sorted(names):
-            if split_suffixes(Path(name))[1] in FORMATS and not name.startswith((".", "~$")):
+        for name in [] if again else sorted(n for n in names if not n.startswith((".", "~$"))):
+            if split_suffixes(Path(name))[1] in FORMATS:
                 yield Path(folder, name)
+            elif not name.startswith("lexiclique.db"):
+                passed_over[Path(name).suffix or "no suffix"] += 1
 
 
 def _place(file: Path) -> tuple[Path, str, int]:
@@ -68,6 +78,14 @@ def _place(file: Path) -> tuple[Path, str, int]:
     stem = split_suffixes(file)[0]
     suffixes = file.name[len(stem) :]
     if not (parts := _NUMBERED.fullmatch(stem)):
+        # Logs under gen50/ may be runs of that length, but these formats tend to hold
+        # one generation.
+        if (folder := _FOLDER.fullmatch(file.parent.name)) and suffixes in (
+            ".npy",
+            ".npz",
+            ".parquet",
+        ):
+            return file.parent.parent / stem, f"-gN{suffixes}", int(folder[1])
         return file.parent / stem, suffixes, 0
     rest = (parts[1].rstrip("-_ .") + parts[3]).strip("-_ .")
     return file.parent / rest, f"-gN{split_suffixes(file)[1]}", int(parts[2])

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from lexiclique import _core
+from lexiclique.archives.generation import Row
+from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, has_fractions, rounded
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "nil", "none", "<na>", "##nan"}
@@ -30,6 +32,8 @@ def parse_number(text: str) -> Decimal | Fraction | float | None:
     text = text.strip().lower().replace("−", "-")
     if text in _MISSING:
         return np.nan
+    if text in ("true", "false"):
+        return Decimal(text == "true")
     if infinite := _INFINITE.fullmatch(text):
         return float(f"{infinite[1]}inf")
     if ratio := _RATIO.fullmatch(text):
@@ -77,3 +81,27 @@ def as_integers_if_whole(values: Errors) -> Errors:
 
 def _whole_but_rounded(values: Errors) -> bool:
     return not has_fractions(values) and 2**53 <= np.abs(values).max() <= 2**63
+
+
+def as_number(value: Any) -> Any:
+    if isinstance(value, str):
+        return parse_number(value)
+    return np.nan if value is None else value if isinstance(value, (int, float)) else None
+
+
+def from_lists(rows: list[Row]) -> Errors:
+    cases = len(rows[0][2] or ())
+    numbers: list[Any] = []
+    for _, line, errors in rows:
+        if not errors or len(errors) != cases:
+            raise InputError(
+                f"line {line}: an individual has {len(errors or ())} errors, "
+                f"but the first has {cases}"
+            )
+        if not set(map(type, errors)) <= {int, float}:
+            given, errors = errors, [as_number(value) for value in errors]
+            if None in errors:
+                case = errors.index(None)
+                raise InputError(f"line {line}, case {case}: {given[case]!r:.40} is not a number")
+        numbers += errors
+    return exact_values(numbers).reshape(len(rows), cases)

@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from lexiclique.archives.generation import Generation, Reading, Row, assemble
-from lexiclique.archives.numbers import as_integers_if_whole
-from lexiclique.archives.structured import choose_layout, from_lists
+from lexiclique.archives.assembly import assemble
+from lexiclique.archives.columns import Kind, choose_columns
+from lexiclique.archives.generation import Generation, Reading, Row
+from lexiclique.archives.numbers import as_integers_if_whole, from_lists
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
 
@@ -25,33 +26,30 @@ def read_parquet(source: Path | bytes, reading: Reading) -> Iterator[Generation]
 
 def _read_frame(frame: pl.LazyFrame, reading: Reading) -> Iterator[Generation]:
     schema = frame.collect_schema()
-    names, dtypes = schema.names(), schema.dtypes()
-    lists = [
-        name
-        for name, dtype in schema.items()
-        if isinstance(dtype, (pl.List, pl.Array)) and _holds_numbers(dtype.inner)
-    ]
-    layout = choose_layout(names, lists, lambda i: not _holds_numbers(dtypes[i]), reading)
+    dtypes = schema.dtypes()
+    layout = choose_columns(schema.names(), lambda column: _kind_of(dtypes[column]), reading)
 
     def rows() -> Iterator[Row]:
         count = 0
         for batch in frame.collect_batches(chunk_size=2048):
             errors = batch[:, layout.cases]
-            runs = [""] * len(batch) if layout.run is None else batch[:, layout.run].cast(pl.String)
-            numbers = (
+            keys = [
                 [None] * len(batch)
-                if layout.generation is None
-                else batch[:, layout.generation].cast(pl.String).fill_null("")
-            )
-            for place, key in enumerate(zip(runs, numbers, strict=True)):
+                if column is None
+                else batch[:, column].cast(pl.String).fill_null("")
+                for column in (layout.generation, *layout.labels)
+            ]
+            for place, key in enumerate(zip(*keys, strict=True)):
                 count += 1
                 yield key, count, (errors, place)
 
-    return assemble(rows(), _from_frames, layout.description, reading)
+    return assemble(rows(), _from_frames, layout, reading)
 
 
-def _holds_numbers(dtype: Any) -> bool:
-    return bool(dtype.is_numeric() or dtype in (pl.Boolean, pl.Null))
+def _kind_of(dtype: Any) -> Kind:
+    if isinstance(dtype, pl.List | pl.Array):
+        return "lists" if _kind_of(dtype.inner) == "numbers" else "text"
+    return "numbers" if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) else "text"
 
 
 def _from_frames(rows: list[Row]) -> Errors:

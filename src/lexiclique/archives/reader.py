@@ -1,14 +1,13 @@
 """Reading an archive of any format, one generation at a time."""
 
 import io
-import lzma
 import os
 import warnings
-import zipfile
-import zlib
+from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from typing import IO
 
 from xopen import xopen
@@ -16,7 +15,8 @@ from xopen import xopen
 from lexiclique.archives.arrays import read_npy, read_npz
 from lexiclique.archives.delimited import read_delimited
 from lexiclique.archives.discovery import FORMATS, Source, discover, split_suffixes
-from lexiclique.archives.generation import Generation, Reading
+from lexiclique.archives.faults import naming
+from lexiclique.archives.generation import Generation, Names, NotAnArchiveError, Reading
 from lexiclique.archives.structured import read_json
 from lexiclique.exceptions import ArchiveWarning, InputError
 from lexiclique.population import as_errors
@@ -25,8 +25,9 @@ from lexiclique.population import as_errors
 def read_archive(
     path: str | os.PathLike[str],
     *,
-    columns: str | Sequence[str] | None = None,
+    columns: Names = None,
     generation_column: str | None = None,
+    run_columns: Names = None,
     header: bool | None = None,
     generations: Container[int] | None = None,
     keep_partial: bool = False,
@@ -38,16 +39,42 @@ def read_archive(
     out, with an `ArchiveWarning`, unless `keep_partial`.
     """
     warn = partial(warnings.warn, category=ArchiveWarning, stacklevel=2)
-    reading = Reading.of(columns, generation_column, header, generations, keep_partial, warn)
-    for source in find_sources([path]):
-        yield from read_source(source, reading)
+    reading = Reading.of(
+        warn,
+        columns,
+        run_columns,
+        generation_column=generation_column,
+        header=header,
+        generations=generations,
+        keep_partial=keep_partial,
+    )
+    for source, own in plan_reading(find_sources([path]), reading):
+        yield from read_source(source, own)
 
 
-def find_sources(paths: Sequence[str | os.PathLike[str]]) -> list[Source]:
-    if not (sources := discover(paths)):
+def find_sources(
+    paths: Sequence[str | os.PathLike[str]], report: Callable[[str], None] | None = None
+) -> list[Source]:
+    passed_over: Counter[str] = Counter()
+    sources = discover(paths, passed_over)
+    if passed_over and report:
+        counts = ", ".join(f"{count:,} {suffix}" for suffix, count in passed_over.most_common())
+        report(
+            f"Files passed over, as not in an archive's format: {counts}. Name one to read it as "
+            "a table."
+        )
+    if not sources:
         places, formats = ", ".join(map(str, paths)), ", ".join(sorted(FORMATS))
         raise InputError(f"no archive found in {places}; the formats are {formats}")
     return sources
+
+
+def plan_reading(sources: Sequence[Source], reading: Reading) -> Iterator[tuple[Source, Reading]]:
+    """Each file, with a `Reading` that knows its place in its run."""
+    for _, of_run in groupby(sources, lambda source: source.run):
+        files, shared = list(of_run), replace(reading, sizes={})
+        for source in files:
+            yield source, replace(shared, number=source.number, ends_run=source is files[-1])
 
 
 def read_source(
@@ -55,22 +82,18 @@ def read_source(
 ) -> Iterator[Generation]:
     """Errors and reports name the file. `track` is told how many of its bytes have been read."""
     path, report = source.path, reading.report
-    reading = replace(reading, number=source.number, report=lambda note: report(f"{path}: {note}"))
+    reading = replace(reading, report=lambda note: report(f"{path}: {note}"))
     try:
-        with path.open("rb") as file:
+        with naming(path), path.open("rb") as file:
             for generation in _read(source, file, reading):
                 if track:
-                    track(file.tell())
+                    track(file.tell() if file.seekable() else 0)
                 run = f"{source.run}/{generation.run}" if generation.run else source.run
                 yield replace(generation, run=run, errors=as_errors(generation.errors))
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
-    except EOFError as error:
-        raise InputError(f"{path}: it is cut off{f': {error}' if str(error) else ''}") from None
-    except (OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
-        raise InputError(
-            f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from None
+    except NotAnArchiveError as error:
+        if source.is_named:
+            raise
+        report(f"Passed over {error}")
 
 
 def _read(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Generation]:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from lexiclique.diversity.clusters import cluster_labels
 from lexiclique.diversity.vectors import Tolerance, elitize
 from lexiclique.exceptions import InputError
-from lexiclique.fields import Row
+from lexiclique.fields import COLUMNS, Row
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; yellow, the faintest, is last.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -40,6 +40,7 @@ _TERMS = {
     "case_term": "2kC",
     "evaluations": "measured",
 }
+_LAST_CHARACTERS = "truncate(datum.value, 36, 'left')"  # the end of a path says most
 _PANEL = {"width": 270, "height": 210}
 _GENERATION = alt.X(
     "generation:Q",
@@ -55,10 +56,17 @@ _EPSILON = alt.X(
 def over_generations(summary: Sequence[Row]) -> Any:
     """From `summary` rows: each group's median, in its quartile band. Whiskers mark the interval of
     a median that is unproved."""
-    rows: list[Row] = [row | {"group": row["group"] or "(no tag)"} for row in _some(summary)]
+    rows: list[Row] = [
+        row | {"group": row["group"] or "(no tag)"} for row in _some(summary, "summary")
+    ]
     measure, _, epsilon = rows[0]["measure"].partition(" ")
     groups = list(dict.fromkeys(row["group"] for row in rows))
-    colour = alt.Color("group:N", title=None, scale=alt.Scale(domain=groups, range=COLOURS))
+    colour = alt.Color(
+        "group:N",
+        title=None,
+        scale=alt.Scale(domain=groups, range=COLOURS),
+        legend=alt.Legend(columns=2 if max(map(len, groups)) > 16 else 4),
+    )
     base = alt.Chart().encode(_GENERATION, colour)
     title = f"{TITLES[measure]} {epsilon}".strip()
     tooltip = ["group:N", "generation:Q", "runs:Q", "q1:Q", "median:Q", "median_upper:Q", "q3:Q"]
@@ -80,7 +88,7 @@ def running_time(curves: Sequence[Row], by: str = "run") -> Any:
     """From `curves` rows: over ε, the bound, its two terms and the measured evaluations, as shares
     of the worst case, averaged over generations. A panel for each run, or value of the tag `by`."""
     points: dict[tuple[str, float], list[Row]] = defaultdict(list)
-    for row in _some(curves):
+    for row in _some(curves, "curves"):
         lowest = row["pool_term"] + row["case_term"] * row["k"] / row["k_upper"]
         points[_panel_of(row, by), row["epsilon"]].append(row | {"lowest": lowest})
     rows = [
@@ -128,7 +136,10 @@ def running_time(curves: Sequence[Row], by: str = "run") -> Any:
 def similarity(curves: Sequence[Row]) -> Any:
     """From `curves` rows: k over generations, a line for each ε and a panel for each run."""
     names = ("generation", "epsilon", "k", "k_upper", "exact")
-    rows = [{"panel": row["run"]} | {name: row[name] for name in names} for row in _some(curves)]
+    rows = [
+        {"panel": row["run"]} | {name: row[name] for name in names}
+        for row in _some(curves, "curves")
+    ]
     base = alt.Chart().encode(
         _GENERATION,
         alt.Y(
@@ -208,9 +219,11 @@ def grid(charts: Iterable[tuple[str, Any]], columns: int = 3) -> Any:
     return _styled(alt.concat(*panels, columns=columns), [])
 
 
-def _some(rows: Sequence[Row]) -> Sequence[Row]:
+def _some(rows: Sequence[Row], kind: str) -> Sequence[Row]:
     if not rows:
         raise InputError("there are no rows to draw")
+    if not rows[0].keys() >= {*COLUMNS[kind]}:
+        raise InputError(f"this chart takes the rows that the query `{kind}` gives")
     return rows
 
 
@@ -247,7 +260,7 @@ def _panels(layers: list[Any], rows: list[Row]) -> Any:
     panel = alt.Facet(
         "panel:N",
         title=None,
-        header=alt.Header(labelFontSize=13, labelFontWeight="bold", labelLimit=size["width"]),
+        header=alt.Header(labelFontSize=13, labelFontWeight="bold", labelExpr=_LAST_CHARACTERS),
     )
     chart = alt.layer(*layers, data=_inline(rows)).properties(**size)
     return chart.facet(panel, columns=2 if count == 4 else 3).resolve_axis(x="independent")
@@ -272,5 +285,12 @@ def _styled(chart: Any, notes: list[str], rows: Sequence[Row] = ()) -> Any:
         .configure_axis(
             labelFontSize=11, titleFontSize=12, titleFontWeight="normal", gridColor="#eee"
         )
-        .configure_legend(labelFontSize=12, titleFontSize=12, labelLimit=260, symbolOpacity=1)
+        .configure_legend(
+            labelFontSize=12,
+            titleFontSize=12,
+            labelLimit=400,
+            symbolOpacity=1,
+            orient="top",
+            titleOrient="left",
+        )
     )

@@ -4,15 +4,19 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, zip_longest
+from statistics import mode
 from typing import Any
 
 import vl_convert
 
 from lexiclique.charts import figures
+from lexiclique.exceptions import ConflictError
 from lexiclique.fields import RUNS, Row
 from lexiclique.query import Catalogue, Query
 
 _GROUPS = len(figures.COLOURS)
+_NAMES_IN_A_QUERY = 100  # as a URL is short
+_TREATMENTS = ("selection", "method", "treatment")
 _PANELS = 9
 _RUNS_IN_PANELS = 27
 _GENERATIONS_IN_PANELS = 150
@@ -36,6 +40,22 @@ def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
     runs = [run for run in catalogue.stream("runs", query) if run["generations"]]
     if not runs:
         return View([], None, "No generation is stored for this choice of runs.")
+    try:
+        return _view_of(runs, catalogue, name, query)
+    except ConflictError as mixed:
+        # Whole and continuous errors get different tolerances without anyone choosing so.
+        usual = mode(str(run["tolerance"]) for run in runs)
+        alike = tuple(run["run"] for run in runs if str(run["tolerance"]) == usual)
+        if len(alike) == len(runs) or (catalogue.is_remote and len(alike) > _NAMES_IN_A_QUERY):
+            return View([], None, f"{mixed}.")
+    view = make_view(catalogue, name, replace(query, runs=alike))
+    return replace(
+        view,
+        note=f"Runs left out, as their tolerance is not {usual}: {len(runs) - len(alike):,}. {view.note}",
+    )
+
+
+def _view_of(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
     by = "run" if name == "similarity" else query.by or _natural_grouping(runs)
     groups: dict[Any, list[Row]] = {}
     for run in runs:
@@ -45,15 +65,21 @@ def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
     else:
         in_turn = chain.from_iterable(zip_longest(*list(groups.values())[:_PANELS]))
         shown = [run for run in in_turn if run][: _RUNS_IN_PANELS if by else _PANELS]
-    notes = []
+    notes = [f"Grouped by the tag “{by}”."] if by not in (None, "run", query.by) else []
     if len(shown) < len(runs):
-        query = replace(query, runs=tuple(run["run"] for run in shown))
+        if len(shown) <= _NAMES_IN_A_QUERY:
+            query = replace(query, runs=tuple(run["run"] for run in shown))
         notes.append(
             f"Drawn from {len(shown):,} of {len(runs):,} runs; narrow the choice to see others."
         )
 
     if name == "measure":
-        rows = list(catalogue.stream("summary", replace(query, by=by)))
+        wanted = {run.get(by or "") for run in shown}
+        rows = [
+            row
+            for row in catalogue.stream("summary", replace(query, by=by))
+            if not by or row["group"] in wanted
+        ]
         chart = figures.over_generations(rows) if rows else None
     else:
         rows = list(catalogue.stream("curves", replace(query, epsilon=None)))
@@ -78,7 +104,7 @@ def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
 def _natural_grouping(runs: list[Row]) -> str | None:
     """A tag that sorts the runs into a few groups; else each run alone, if they are few."""
     tags = [key for key in runs[0] if key not in RUNS]
-    for key in sorted(tags, key=lambda key: key == "folder"):
+    for key in sorted(tags, key=lambda key: (key not in _TREATMENTS, key == "folder")):
         if 1 < len({run[key] for run in runs}) <= min(_GROUPS, len(runs) - 1):
             return key
     return "run" if len(runs) <= _GROUPS else None

@@ -1,6 +1,5 @@
 """`lexiclique analyze`."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,6 +37,7 @@ def analyze(
     ] = False,
     columns: common.Columns = None,
     generation_column: common.GenerationColumn = None,
+    run_columns: common.RunColumns = None,
     header: common.Header = None,
     keep_partial: common.KeepPartial = False,
     threads: common.Threads = None,
@@ -53,14 +53,13 @@ def analyze(
 
     Run it again to do only what is missing, or unproved under a longer time limit.
     """
-    from rich import progress
-
     from lexiclique.archives.reader import find_sources
     from lexiclique.arguments import as_threads
     from lexiclique.batch import Batch
-    from lexiclique.cli.output import choose_form, messages, say, write_rows
+    from lexiclique.cli.batch_display import run_batch
+    from lexiclique.cli.output import choose_form, say
     from lexiclique.diversity.analysis import Task
-    from lexiclique.fields import HISTORY, parse_tags
+    from lexiclique.fields import parse_tags
 
     options: dict[str, Any] = {
         "measures": None if measures is None else measures.replace(",", " ").split(),
@@ -75,58 +74,18 @@ def analyze(
     }
     Task.of([[0]], **options)  # a bad option is no file's fault, so it is raised before any is read
     form, tags, cores = choose_form(form, output), parse_tags(tag), as_threads(threads)
-    reading = common.make_reading(columns, generation_column, header, generations, keep_partial)
-    sources = find_sources(paths)
-
-    bar = progress.Progress(
-        *progress.Progress.get_default_columns(),
-        console=messages,
-        transient=True,
-        redirect_stdout=False,
-        disable=not messages.is_terminal,
-        speed_estimate_period=300,
+    reading = common.make_reading(
+        columns,
+        run_columns,
+        generations,
+        generation_column=generation_column,
+        header=header,
+        keep_partial=keep_partial,
     )
-    reading_task = bar.add_task("Analyzing", total=sum(source.size for source in sources))
-    announced: Counter[str] = Counter()
-
-    def announce(source: Any, generation: Any) -> None:
-        announced[source.run] += 1
-        if announced[source.run] == 1:
-            say(f"{source.path}: the cases are {generation.columns}")
+    sources = find_sources(paths, say)
 
     with common.open_catalogue(server, database, create=True) as catalogue:
         width = in_flight if catalogue.is_remote else cores
-        batch = Batch(
-            catalogue,
-            reading,
-            options,
-            tags,
-            replace,
-            width,
-            cores,
-            lambda size: bar.advance(reading_task, size),
-            announce,
-        )
-        with bar:
-            rows = list(batch.rows(sources))
-        names = {row["run"] for row in rows}
-        runs = {run["run"]: run for run in catalogue.runs() if run["run"] in names}
-    keys = sorted(
-        {key for run in runs.values() for key, value in run.items() if isinstance(value, str)}
-        - {"run"}
-    )
-    write_rows(
-        (row | {key: runs[row["run"]][key] for key in keys} for row in rows), HISTORY, form, output
-    )
-
-    say(f"Stored in {catalogue.location}: runs {len(names):,}, generations {len(rows):,}.")
-    if unproved := sum(row["exact"] is False for row in rows):
-        say(
-            f"Generations with an unproved k: {unproved:,}. "
-            "A longer --time-limit works on just those."
-        )
-    for failure in batch.failures.values():
-        say(f"Error: {failure}")
-    if batch.failures:
-        say(f"Files that failed: {len(batch.failures):,} of {len(sources):,}.")
-        raise Exit(1)
+        batch = Batch(catalogue, reading, options, tags, replace, width, cores)
+        if not run_batch(batch, sources, form, output):
+            raise Exit(1)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -64,6 +64,9 @@ Columns = Annotated[
     ),
 ]
 GenerationColumn = Annotated[str | None, Option(metavar="NAME", help="Default: generation or gen.")]
+RunColumns = Annotated[
+    str | None, Option(metavar="A,B", help="The columns that tell runs apart. Default: run.")
+]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the first row holds names.")
 ]
@@ -107,19 +110,13 @@ def make_query(
 
 
 def make_reading(
-    columns: str | None,
-    generation_column: str | None,
-    header: bool | None,
-    generations: str | None,
-    keep_partial: bool,
+    columns: str | None, run_columns: str | None, generations: str | None, **rest: Any
 ) -> "Reading":
     from lexiclique.archives.generation import Reading
     from lexiclique.cli.output import say
     from lexiclique.query import as_generations
 
-    return Reading.of(
-        columns, generation_column, header, as_generations(generations), keep_partial, say
-    )
+    return Reading.of(say, columns, run_columns, generations=as_generations(generations), **rest)
 
 
 def parse_numbers(text: str, option: str) -> list[float]:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from itertools import islice
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -50,8 +50,10 @@ def select(
     generation: Annotated[
         int | None, Option(min=0, help="Which one, if the file holds several.")
     ] = None,
+    run: Annotated[str | None, Option(help="Which one, if the file holds several.")] = None,
     columns: common.Columns = None,
     generation_column: common.GenerationColumn = None,
+    run_columns: common.RunColumns = None,
     header: common.Header = None,
     keep_partial: common.KeepPartial = False,
     threads: common.Threads = None,
@@ -60,7 +62,7 @@ def select(
 ) -> None:
     """Select parents, and print their rows, counted from 0."""
     import lexiclique as lq
-    from lexiclique.archives.reader import find_sources, read_source
+    from lexiclique.archives.reader import find_sources, plan_reading, read_source
     from lexiclique.cli.output import say
 
     options: dict[str, Any] = {
@@ -76,23 +78,24 @@ def select(
         "relaxed": relaxed,
         "tournament_size": tournament_size,
     }
+    span = None if generation is None else str(generation)
     reading = common.make_reading(
         columns,
-        generation_column,
-        header,
-        None if generation is None else str(generation),
-        keep_partial,
+        run_columns,
+        span,
+        generation_column=generation_column,
+        header=header,
+        keep_partial=keep_partial,
     )
+    stored = chain.from_iterable(starmap(read_source, plan_reading(find_sources([file]), reading)))
     found = list(
-        islice((g for source in find_sources([file]) for g in read_source(source, reading)), 2)
+        islice((each for each in stored if run is None or each.run.endswith(f"/{run}")), 2)
     )
-    if len(found) != 1:
-        problem = (
-            "several generations or runs; choose with --generation"
-            if found
-            else "no such generation"
-        )
-        raise InputError(f"{file} holds {problem}")
+    if not found:
+        raise InputError(f"{file} holds no such generation")
+    if len(found) > 1:
+        what = "generation" if found[0].run == found[1].run else "run"
+        raise InputError(f"{file} holds more than one {what}; choose with --{what}")
     say(f"{file}: the cases are {found[0].columns}")
     choose = lq.Client(server).select if server else lq.select
     parents = choose(found[0].errors, n, method, seed, maximize, threads, **options).tolist()

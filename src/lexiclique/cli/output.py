@@ -20,6 +20,7 @@ messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 _HEADINGS = {
     "generation": "gen",
+    "individuals": "size",
     "error_diversity": "err div",
     "correlation_diversity": "corr div",
     "best_total_error": "best total",
@@ -30,22 +31,25 @@ _HEADINGS = {
     "first_generation": "first",
     "last_generation": "last",
 }
-# On a narrow terminal, columns are left out in this order.
-_DISPENSABLE = (
+# On a narrow terminal, columns are left out in this order: these, the tags, and then the rest.
+_FIRST_TO_GO = (
     "maximize",
     "inclusive",
     "threshold",
-    "individuals",
-    "cases",
     "worst_case",
     "tolerance",
     "correlation_diversity",
+)
+_LAST_TO_GO = (
     "error_diversity",
     "evaluations",
     "best_total_error",
     "pool_term",
     "case_term",
     "measure",
+    "bound",
+    "cases",
+    "individuals",
 )
 _INTERVALS = ("k", "q1", "median", "q3")
 _PAGE = 500
@@ -57,6 +61,8 @@ def say(message: str) -> None:
 
 def choose_form(form: Form | None, output: Path | None) -> Form:
     suffix = output.suffix.lower().removeprefix(".") if output else ""
+    if not form and suffix not in ("", "txt", *Form):
+        raise InputError("--output: name a .csv, .json, .parquet or .txt file, or give --format")
     form = form or (Form(suffix) if suffix in Form.__members__ else Form.table)
     if form == Form.parquet and not output and sys.stdout.isatty():
         raise InputError("Parquet is binary; name a file with --output")
@@ -82,11 +88,18 @@ def write(pieces: Iterable[bytes], output: Path | None) -> None:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
         return
+    if output.is_file() and _is_database(output):
+        raise InputError(f"--output {output} is a database, so it is left as it is")
     with tempfile.TemporaryFile() as draft:
         draft.writelines(pieces)
         draft.seek(0)
         with output.open("wb") as file:
             shutil.copyfileobj(draft, file)
+
+
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(6) == b"SQLite"
 
 
 def _table(rows: Iterator[Row], fields: Sequence[str], width: int) -> Iterator[bytes]:
@@ -104,7 +117,7 @@ def _table(rows: Iterator[Row], fields: Sequence[str], width: int) -> Iterator[b
         }
         widths = {name: max(map(cell_len, cells)) for name, cells in columns.items()}
         tags = [name for name in names if name not in fields]
-        for name in [*_DISPENSABLE[:6], *reversed(tags), *_DISPENSABLE[6:]]:
+        for name in [*_FIRST_TO_GO, *reversed(tags), *_LAST_TO_GO]:
             if name in widths and sum(widths.values()) + 2 * (len(widths) - 1) > width:
                 left_out.add(name)
                 del widths[name]

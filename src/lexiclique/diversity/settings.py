@@ -8,6 +8,7 @@ import numpy as np
 
 from lexiclique.arguments import as_flag, as_per_case, as_share
 from lexiclique.diversity.similarity import as_epsilons
+from lexiclique.diversity.vectors import as_rule
 from lexiclique.exceptions import InputError
 
 DEFAULT_EPSILONS = tuple(step / 20 for step in range(1, 13))
@@ -53,12 +54,8 @@ class Settings:
 
 
 def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
-    if isinstance(tolerance, str) and tolerance in ("auto", "mad"):
-        return tolerance
     if isinstance(tolerance, str):
-        raise InputError(
-            f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}"
-        )
+        return as_rule(tolerance)
     single = not isinstance(tolerance, Iterable) or getattr(tolerance, "ndim", 1) == 0
     amounts = as_per_case(tolerance, "tolerance", 1 if single else len(tolerance))
     if not np.isfinite(amounts).all():

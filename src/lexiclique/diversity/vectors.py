@@ -18,14 +18,18 @@ def resolve_auto(matrix: Errors) -> str | int:
     return "mad" if has_fractions(matrix) else 0
 
 
+def as_rule(tolerance: str) -> str:
+    if tolerance not in ("mad", "auto"):
+        raise InputError(
+            f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}"
+        )
+    return tolerance
+
+
 def as_slack(tolerance: Any, matrix: Errors, threads: int) -> Floats:
     """The tolerance, as one number for each case."""
     if isinstance(tolerance, str):
-        if tolerance not in ("mad", "auto"):
-            raise InputError(
-                f"tolerance must be a number, one per case, 'mad' or 'auto', not {tolerance!r}"
-            )
-        if tolerance == "mad" or has_fractions(matrix):
+        if as_rule(tolerance) == "mad" or has_fractions(matrix):
             return _core.median_deviations(matrix, threads)
         tolerance = 0
     return as_per_case(tolerance, "tolerance", matrix.shape[1])

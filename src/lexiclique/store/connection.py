@@ -15,10 +15,16 @@ from sqlalchemy.ext.compiler import compiles
 
 from lexiclique import _core
 from lexiclique.exceptions import InputError, ServiceError
+from lexiclique.forks import renew_after_fork
 from lexiclique.store.schema import REVISION, VERSION_TABLE
 
 MIGRATIONS = Path(_core.build_file).parents[1] / "migrations"  # CMake installs the two together
 _MIGRATION_LOCK = int.from_bytes(b"lexiclq")
+# Matrices of megabytes pass through: large pages write them faster, and freed ones need no wiping.
+_PRAGMAS = """
+    PRAGMA page_size=16384; PRAGMA secure_delete=FAST;
+    PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON
+"""
 _one_migration = threading.Lock()  # Alembic's context is global
 
 
@@ -57,9 +63,11 @@ class Store:
                 "postgresql", None, None, address.host, address.port, address.database
             ).render_as_string()
             self.engine = _postgresql_engine(address)
+        self.is_missing = self._is_sqlite and not Path(self.name).exists()
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         # Threads queue here, as SQLite makes those that wait for its lock sleep and try again.
-        self._one_writer = threading.Lock() if self._is_sqlite else nullcontext()
+        self._one_writer = threading.Lock()
+        renew_after_fork(self, Store._forget_connections)
         self._migrate()
 
     @contextmanager
@@ -73,13 +81,20 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        with self._explained(), self._one_writer, self.engine.begin() as connection:
+        turn = self._one_writer if self._is_sqlite else nullcontext()
+        with self._explained(), turn, self.engine.begin() as connection:
             if self._is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _forget_connections(self) -> None:
+        self.engine.dispose(
+            close=self._is_sqlite
+        )  # closing a socket would end the parent's session
+        self._one_writer = threading.Lock()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -144,9 +159,7 @@ def _sqlite_engine(path: Path, create: bool) -> sql.Engine:
     def connect() -> sqlite3.Connection:
         place = path if path.exists() else ":memory:"
         connection = sqlite3.connect(place, 60, isolation_level=None, check_same_thread=False)
-        connection.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON"
-        )
+        connection.executescript(_PRAGMAS)
         return connection
 
     return sql.create_engine(
@@ -159,13 +172,21 @@ def _postgresql_engine(address: sql.URL) -> sql.Engine:
     options = f"-c idle_in_transaction_session_timeout=30s {address.query.get('options', '')}"
     patience = {"connect_timeout": 10, "tcp_user_timeout": 60_000, "options": options}
     try:
-        return sql.create_engine(
+        engine = sql.create_engine(
             address,
             connect_args=patience,
             pool_pre_ping=True,
-            pool_size=10,
+            pool_size=15,  # one for each of the API's threads
             max_overflow=0,
             hide_parameters=True,
         )
     except ImportError:
         raise ServiceError("PostgreSQL needs the 'postgres' extra of lexiclique") from None
+    sql.event.listen(engine, "before_cursor_execute", _choose_format, named=True)
+    return engine
+
+
+def _choose_format(cursor: Any, context: Any, **_: Any) -> None:
+    """As text, bytes take twice the room, and PostgreSQL cannot send a value of over 1 GB."""
+    if context and context.execution_options.get("binary"):
+        cursor.format = 1

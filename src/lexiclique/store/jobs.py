@@ -60,7 +60,6 @@ class Claim:
     id: str
     attempt: int
     options: dict[str, Any]
-    matrix: bytes
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -130,20 +129,22 @@ _CLAIM = (
     .values(state="running", attempt=_job.attempt + 1, due=Now() + bindparam("lease"))
     .returning(_job.id, _job.attempt, _job.options)
 )
-_MATRIX = select(payloads.c.matrix).where(payloads.c.job_id == bindparam("job"))
+_MATRIX = (
+    select(payloads.c.matrix)
+    .where(payloads.c.job_id == bindparam("job"))
+    .execution_options(binary=True)
+)
 
 
 def claim(connection: Connection, kind: str, worker: str, lease: float) -> Claim | None:
     """Take the job that has waited longest."""
     job = connection.execute(_CLAIM, {"queue": kind, "worker": worker, "lease": lease}).first()
-    if job is None:
-        return None
-    return Claim(
-        job.id,
-        job.attempt,
-        json.loads(job.options),
-        connection.execute(_MATRIX, {"job": job.id}).scalar_one(),
-    )
+    return Claim(job.id, job.attempt, json.loads(job.options)) if job else None
+
+
+def read_matrix(connection: Connection, job_id: str) -> bytes | None:
+    matrix: bytes | None = connection.scalar(_MATRIX, {"job": job_id})
+    return matrix
 
 
 def is_held(connection: Connection, claim: Claim, lock: bool = False) -> bool:
@@ -203,12 +204,27 @@ def cancel_run(connection: Connection, run: str) -> None:
     _abort(connection, _job.run == run, state="cancelled")
 
 
+def cancel_superseded(connection: Connection, run: str, generation: int, digest: str) -> None:
+    """An older job must not end after, and so overwrite, the one that replaces its generation."""
+    _abort(
+        connection,
+        (_job.run == run) & (_job.generation == generation) & (_job.digest != digest),
+        state="cancelled",
+    )
+
+
+def has_active(connection: Connection, run: str) -> bool:
+    return bool(connection.scalar(select(_job.id).where(_is_active, _job.run == run).limit(1)))
+
+
 def find_lost(connection: Connection, worker: str | None = None) -> list[Any]:
     """The running jobs whose lease has run out, or that a `worker` held when it died."""
     lost = _job.due < Now() if worker is None else _job.worker == worker
     return list(
         connection.execute(
-            select(_job.id, _job.attempt, _job.losses).where(_job.state == "running", lost)
+            select(_job.id, _job.attempt, _job.losses, _job.due).where(
+                _job.state == "running", lost
+            )
         )
     )
 
@@ -216,6 +232,7 @@ def find_lost(connection: Connection, worker: str | None = None) -> list[Any]:
 def recover(connection: Connection, lost: Any, max_attempts: int) -> None:
     """Queue a lost job again, after a pause that lets others pass; or give up on it."""
     same = (_job.id == lost.id) & (_job.attempt == lost.attempt) & (_job.state == "running")
+    same &= _job.due == lost.due  # unless it has been renewed since
     if lost.losses + 1 >= max_attempts:
         reason = f"its worker died or froze on each of {max_attempts} attempts; is memory short?"
         _abort(connection, same, state="failed", error=reason, error_type="JobError")
@@ -259,7 +276,7 @@ def expire(connection: Connection, limits: Environment) -> None:
 def reopen(connection: Connection, job_id: str) -> tuple[dict[str, Any], bytes]:
     """The options and the matrix of an analysis that ended unproved."""
     done = describe(connection, job_id)["state"] == "done"
-    if not done or (matrix := connection.scalar(_MATRIX, {"job": job_id})) is None:
+    if not done or (matrix := read_matrix(connection, job_id)) is None:
         raise ConflictError(
             f"job {job_id} is not an analysis that ended unproved, or its matrix is gone; "
             "send the generation again with a longer time_limit"

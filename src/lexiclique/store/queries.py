@@ -102,12 +102,23 @@ def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
 def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
     run_id, number = generations.c["run_id", "generation"]
     unproved = func.count(case((~generations.c.exact, 1)))
-    statement = select(run_id, func.count(), func.min(number), func.max(number), unproved)
+    statement = select(
+        run_id,
+        func.count(),
+        func.min(number),
+        func.max(number),
+        unproved,
+        func.min(generations.c.settings_id),
+    )
     with store.reading() as connection:
         rows = connection.execute(
             statement.where(among(run_id, [run.id for run in found])).group_by(run_id)
         )
         counts = {row[0]: row[1:] for row in rows}
+        tolerances = {
+            row.id: read_tolerance(row.tolerance) for row in connection.execute(select(settings))
+        }
     for run in found:
-        values = (run.name, *counts.get(run.id, (0, None, None, 0)))
+        *figures, used = counts.get(run.id, (0, None, None, 0, None))
+        values = (run.name, *figures, tolerances.get(used))
         yield dict(zip(fields.RUNS, values, strict=True)) | run.tags

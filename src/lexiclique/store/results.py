@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,10 +28,15 @@ class Entry:
     generation: int
     task: Task
     replace: bool = False
+    digest: str = ""  # of the matrix
 
-    @cached_property
-    def digest(self) -> str:
-        return _digest(self.task.matrix)
+    @classmethod
+    def at(cls, place: dict[str, Any], task: Task) -> "Entry | None":
+        """For the place that `protocol.analysis_of` gives; None if that is outside any run."""
+        return cls(place["run"], place["generation"], task, place["replace"]) if place else None
+
+    def __post_init__(self) -> None:
+        vars(self)["digest"] = self.digest or _digest(self.task.matrix)
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,12 @@ def settle_tolerance(connection: Connection, entry: Entry) -> Entry:
     )
 
 
+def unsettle_if_empty(connection: Connection, run_id: int) -> None:
+    """A generation that was sent, but never stored, does not decide."""
+    stored = select(generations.c.run_id).where(generations.c.run_id == run_id).exists()
+    connection.execute(update(runs).where(runs.c.id == run_id, ~stored).values(auto_tolerance=None))
+
+
 _LOOK_UP = (
     select(
         *(column.label(column.key) for column in generations.c),
@@ -92,11 +102,10 @@ def look_up(connection: Connection, entry: Entry) -> Stored | None:
     if row.digest != entry.digest or used != wanted:
         if entry.replace:
             return None
-        cause = (
-            "from a different matrix"
-            if row.digest != entry.digest
-            else f"with {used.against(wanted)}"
-        )
+        cause = f"with {used.against(wanted)}"
+        if row.digest != entry.digest:
+            shapes = (row.individuals, row.cases, *entry.task.matrix.shape)
+            cause = "from a different matrix ({:,} × {:,}; this one is {:,} × {:,})".format(*shapes)
         raise ConflictError(
             f"generation {entry.generation} of run {entry.run!r} is already stored {cause}; "
             "to overwrite it, ask to replace (replace=True, --replace)"

@@ -62,7 +62,13 @@ def find(connection: Connection, query: Query) -> list[Found]:
     patterns = [name for name in query.runs if name not in literal]
     for pattern in patterns:
         if not set(pattern) & set("*?["):
-            raise NotFoundError(f"there is no run named {pattern!r}")
+            like = [
+                name
+                for name in connection.scalars(select(runs.c.name))
+                if name in pattern or pattern in name
+            ]
+            hint = f"; did you mean {min(like)!r}?" if like else ""
+            raise NotFoundError(f"there is no run named {pattern!r}{hint}")
     if query.runs and not patterns:
         everyone = everyone.where(runs.c.name.in_(literal))
     names = {

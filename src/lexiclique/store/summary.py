@@ -104,7 +104,7 @@ def _chosen(table: Table, found: list[Found], query: Query) -> list[ColumnElemen
 
 def _fetch(connection: Connection, statement: Select[Any]) -> pl.DataFrame:
     """Straight from the driver: making SQLAlchemy's rows would double the time."""
-    with connection.execute(statement) as result:
+    with connection.execute(statement.execution_options(binary=True)) as result:
         schema = {
             name: pl.Float64 if place > 1 else pl.Int64 for place, name in enumerate(result.keys())
         }
