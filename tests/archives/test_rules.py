@@ -26,6 +26,7 @@ def read(text, name="run.csv", **options):
     "text",
     [
         CLEAN.upper(),
+        "e1,e0,generation\n2,1,0\n4,3,0\n6,5,1\n8,7,1\n",
         CLEAN.rstrip(),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -80,6 +81,7 @@ def test_numbers():
         ("1,2,3,4\n.5,.1,.2,.3\n", "--header or --no-header"),
         ("1,oops,,,,\n1,2,3,4,5,6\n1,2,3,4,5,6\n", "line 1, column 2"),
         ("".join(f"{row},7,7\n" for row in range(9)), "counts the rows; give --columns 2:3"),
+        ("id,e0\na,1\nMean,1\n", "line 3: the row .Mean. is no individual"),
         (CLEAN + CLEAN, "line 7: generation 0 starts again"),
         ("gen,seed,e0\n0,1,5\n0,1,6\n0,2,5\n", "more than one seed.* --run-columns seed"),
         ("iteration,e0,e1\n0,1,2\n", "--generation-column"),

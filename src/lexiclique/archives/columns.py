@@ -144,6 +144,8 @@ def _guess_cases(
         )
     if len({plains[i] for i in cases}) < len(cases):
         raise InputError("two columns of errors have the same name; name the cases with --columns")
+    if is_numbered and len(families) == 1:  # TC2 comes before TC10, wherever they stand
+        cases.sort(key=lambda i: [int(number) for number in re.findall(r"\d{1,18}", plains[i])])
     return cases, is_numbered
 
 

@@ -97,7 +97,7 @@ class _Table:
         generation, labels, first = layout.generation, layout.labels, layout.cases[0]
         cases_come_last = layout.cases == list(range(first, len(self.names))) and not layout.is_list
         splits, width = (first, first + 1) if cases_come_last else (-1, len(self.names))
-        line = 0
+        line, cells = 0, [""]
         for line, record in records:
             text = unquoted(record, separator) if '"' in record or separator == " " else record
             cells = text.split(separator, splits)
@@ -116,6 +116,8 @@ class _Table:
             key = self._key(cells) if labels or generation is None else (cells[generation].strip(),)
             yield key, line, _LIST_ITEM.findall(errors) if layout.is_list else errors
         self.last_line = line
+        if plain(cells[0]) in ("total", "sum", "mean", "average"):
+            raise InputError(f"line {line}: the row {cells[0]!r} is no individual; delete it")
 
     def _key(self, cells: list[str]) -> Key:
         generation = (
@@ -139,9 +141,9 @@ class _Table:
 
     def _ends_early(self, cells: list[str]) -> bool:
         layout = self.layout
-        if layout.is_list or layout.generation is None or layout.cases[-1] != len(cells) - 1:
+        if layout.is_list or layout.generation is None or max(layout.cases) != len(cells) - 1:
             return False
-        numbers = [parse_number(cells[i].replace(",", ".")) for i in layout.cases]
+        numbers = [parse_number(cells[i].replace(",", ".")) for i in sorted(layout.cases)]
         if not cells[-1] or numbers[-1] is None:
             return True
         # Clojush's total tells whether the last number has all its digits.

@@ -108,6 +108,12 @@ def _find_separator(texts: list[str]) -> str:
 
 def _is_title(cells: list[list[str]], i: int, usual: int) -> bool:
     """Words above the table: too few of them, or with the real header still to come."""
+    if (
+        len(cells[i]) >= max(2, usual - 1)
+        and {"generation", "gen"} & {cell.lower() for cell in cells[i]}
+        and all(cells[i][1:])
+    ):
+        return False
     words, filled = sum(map(is_word, cells[i])), sum(map(bool, cells[i]))
     wordy = takewhile(lambda row: all(is_word(c) or not c for c in row), cells[i + 1 : i + 6])
     header_follows = any(len(row) >= usual - 1 and sum(map(bool, row)) >= filled for row in wordy)

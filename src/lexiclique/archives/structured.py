@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from lexiclique.archives.assembly import assemble
@@ -14,9 +14,13 @@ from lexiclique.exceptions import InputError
 
 def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
     individuals = _individuals(iter(lines))
-    if (first := next(individuals, None)) is None:
+    if not (start := list(islice(individuals, 1))):
         raise InputError("it holds no individuals")
-    names, values = list(first[2]), list(first[2].values())
+    names, values = list(start[0][2]), list(start[0][2].values())
+    if reading.columns is None and not any(map(holds_errors, names)):
+        start.extend(islice(individuals, 1))
+        if len(start) == 1:
+            raise NotAnArchiveError("it is one object; if that is an individual, give --columns")
 
     def kind_of(column: int) -> Kind:
         value = values[column]
@@ -28,9 +32,7 @@ def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
     layout = choose_columns(names, kind_of, reading)
 
     def rows() -> Iterator[Row]:
-        count = 0
-        for line, array, individual in chain([first], individuals):
-            count += 1
+        for line, array, individual in chain(start, individuals):
             try:
                 errors = [individual[names[i]] for i in layout.cases]
                 number = (
@@ -42,8 +44,6 @@ def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
             except KeyError as error:
                 raise InputError(f"line {line}: an individual has no {error}") from None
             yield key, line, errors[0] if layout.is_list and isinstance(errors[0], list) else errors
-        if count == 1 and not layout.is_sure:
-            raise NotAnArchiveError("it is one object; if that is an individual, give --columns")
 
     return assemble(rows(), from_lists, layout, reading)
 

@@ -49,10 +49,8 @@ def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
         if len(alike) == len(runs) or (catalogue.is_remote and len(alike) > _NAMES_IN_A_QUERY):
             return View([], None, f"{mixed}.")
     view = make_view(catalogue, name, replace(query, runs=alike))
-    return replace(
-        view,
-        note=f"Runs left out, as their tolerance is not {usual}: {len(runs) - len(alike):,}. {view.note}",
-    )
+    note = f"Runs left out, as their tolerance is not {usual}: {len(runs) - len(alike):,}."
+    return replace(view, note=f"{note} {view.note}")
 
 
 def _view_of(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
