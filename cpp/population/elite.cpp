@@ -76,6 +76,21 @@ Elite scan_rows(const Matrix& matrix, TypedMatrix<T> typed, Indices rows, Runtim
   return {by_row.transposed(), std::move(by_row), complete};
 }
 
+// Whether a few rows show no third value on any of a few cases.
+template <class T>
+bool seems_two_valued(const Matrix& matrix, TypedMatrix<T> typed) {
+  constexpr size_t kSample = 16;
+  for (size_t c = 0; c < matrix.cases; c += ceil_div(matrix.cases, kSample)) {
+    T first = typed.at(0, c), second = first;
+    for (size_t row = 0; row < matrix.rows; row += ceil_div(matrix.rows, kSample)) {
+      const T value = typed.at(row, c);
+      if (value != first && value != second && first != second) return false;
+      if (value != first) second = value;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Elite find_elite(const Matrix& matrix, Indices rows, Runtime& runtime) {
@@ -83,6 +98,18 @@ Elite find_elite(const Matrix& matrix, Indices rows, Runtime& runtime) {
     return matrix.by_case ? scan_cases(matrix, typed, runtime)
                           : scan_rows(matrix, typed, rows, runtime);
   });
+}
+
+// Where the elite's bits are all there is to know, duplicates are found among those, far faster.
+Grouped find_duplicates_and_elite(const Matrix& matrix, Runtime& runtime) {
+  if (matrix.visit([&](auto typed) { return seems_two_valued(matrix, typed); })) {
+    Elite elite = find_elite(matrix, all_indices(matrix.rows), runtime);
+    return {elite.complete ? Duplicates(elite.by_row) : Duplicates(matrix, runtime),
+            std::move(elite)};
+  }
+  Duplicates duplicates(matrix, runtime);
+  Elite elite = find_elite(matrix, duplicates.representatives(), runtime);
+  return {std::move(duplicates), std::move(elite)};
 }
 
 }  // namespace lexiclique

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bits/bit_matrix.hpp"
-#include "population/matrix.hpp"
+#include "population/duplicates.hpp"
 
 namespace lexiclique {
 
@@ -15,5 +15,12 @@ struct Elite {
 // Those with exactly the best error. `rows` must include every distinct vector; the bits of the
 // other rows may be left unset.
 Elite find_elite(const Matrix& matrix, Indices rows, Runtime& runtime);
+
+struct Grouped {
+  Duplicates duplicates;
+  Elite elite;  // covers at least the representatives
+};
+
+Grouped find_duplicates_and_elite(const Matrix& matrix, Runtime& runtime);
 
 }  // namespace lexiclique

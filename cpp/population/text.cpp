@@ -11,6 +11,15 @@ void read_numbers(std::string_view line, char separator, size_t cases, T* values
   if (line.ends_with('\n')) line.remove_suffix(1);
   const char *next = line.data(), *end = next + line.size();
   for (size_t c = 0; c < cases; ++c) {
+    // Most errors are a digit or two, and these need no branch to tell which.
+    if (end - next > 2 && c + 1 < cases) {
+      const unsigned first = next[0] - '0', second = next[1] - '0', has_second = second < 10;
+      if ((first < 10) & (next[1 + has_second] == separator)) {
+        values[c] = first + has_second * (9 * first + second);
+        next += 2 + has_second;
+        continue;
+      }
+    }
     if (next != end && *next == ' ') ++next;
     std::from_chars_result read{next, std::errc::invalid_argument};
     // Not every standard library can read doubles this way.

@@ -145,6 +145,11 @@ void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
 
 void select_lexicase(const Matrix& matrix, const Lexicase& method, Draws draws, Runtime& runtime,
                      const EventCosts* costs) {
+  if (method.filter == Filter::plain && !costs) {
+    auto [duplicates, elite] = find_duplicates_and_elite(matrix, runtime);
+    return run_events(EliteRule(matrix, std::move(elite)), duplicates, matrix.cases, method, draws,
+                      runtime);
+  }
   const Duplicates duplicates =
       costs && !costs->distinct ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
   run_events(*make_rule(matrix, duplicates, method, runtime), duplicates, matrix.cases, method,

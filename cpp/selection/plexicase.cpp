@@ -21,8 +21,9 @@ std::vector<double> shares(const BitMatrix& elite_cases, Indices boundary) {
 }  // namespace
 
 void select_plexicase(const Matrix& matrix, double alpha, Draws draws, Runtime& runtime) {
-  const Duplicates duplicates(matrix, runtime);
-  const Elite elite = find_elite(matrix, duplicates.representatives(), runtime);
+  const Grouped grouped = find_duplicates_and_elite(matrix, runtime);
+  const Duplicates& duplicates = grouped.duplicates;
+  const Elite& elite = grouped.elite;
   const std::vector<Index> boundary = pareto_boundary(matrix, duplicates, elite, runtime);
 
   std::vector<double> ends = shares(elite.by_row, boundary);
