@@ -13,7 +13,7 @@ SUITES = {
     "diversity": ["clusters", "curves", "against_igraph", "dimacs", "threads", "pooled", "large"],
     "inputs": ["evolve"],
     "storage": ["reading", "queries", "commands"],
-    "service": ["offload", "contention", "throughput", "soak"],
+    "service": ["offload", "bodies", "contention", "throughput", "soak"],
 }
 MODULES = {suite: module for module, suites in SUITES.items() for suite in suites}
 

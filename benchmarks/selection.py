@@ -54,7 +54,7 @@ def methods(inputs: Inputs) -> None:
 
 
 def deap(inputs: Inputs) -> None:
-    def theirs(select: Any, errors: Errors, parents: int = 50) -> dict[str, float]:
+    def theirs(select: Any, errors: Errors, parents: int = 10) -> dict[str, float]:
         # DEAP's time is linear in the parents, and 1,000 would take many minutes.
         work = partial(select, peers.deap_individuals(errors), parents)
         return {"DEAP": seconds(work) * peers.PARENTS / parents}

@@ -1,5 +1,7 @@
 """Selection through client, HTTP, queue, worker and SQL. Everything runs on loopback."""
 
+import io
+import json
 import random
 import time
 from collections.abc import Iterator
@@ -48,6 +50,28 @@ def offload(inputs: Inputs) -> None:
                 for label, errors in inputs.populations(continuous)
             )
             compare(f"Offloaded `{method}`, {name}", timings)
+
+
+def bodies(inputs: Inputs) -> None:
+    heading("A selection by HTTP, embedded; the body is ready made", "input", ".npy", "JSON")
+    with Service() as service, service.http() as http:
+        for name, errors in list(inputs.populations())[::4]:
+            np.save(file := io.BytesIO(), errors)
+            forms = {
+                "application/x-npy": file.getvalue(),
+                "application/json": json.dumps({"errors": errors.tolist()}).encode(),
+            }
+
+            def send(kind: str, body: bytes) -> None:
+                assert (
+                    http.post(
+                        "/selections?wait=60", content=body, headers={"Content-Type": kind}
+                    ).json()["state"]
+                    == "done"
+                )
+
+            send(*next(iter(forms.items())))
+            row(name, *(duration(seconds(partial(send, *form), 1)) for form in forms.items()))
 
 
 def contention(_: Inputs) -> None:

@@ -47,6 +47,16 @@ with tempfile.TemporaryDirectory() as folder, lq.Database(f"{folder}/claim.db") 
         for measure in ("clusters", "error_diversity")
         for name in ("rswn", *EVOLVED)
     }
+    solved = {
+        name: [
+            r["generation"]
+            for r in database.summary(
+                "best_total_error", tags={"problem": name, "selection": "lexicase"}
+            )
+            if r["median"] == 0
+        ]
+        for name in EVOLVED
+    }
 
 print("| Problem | Measure | Lexicase | Tournament | Generations with lexicase higher |")
 print("|---" * 5 + "|")
@@ -62,6 +72,9 @@ for (measure, name), rows in summaries.items():
     )
     higher = sum(lexicase[g] > tournament[g] for g in both)
     print(f"| {name} | {measure} | {means} | {higher} of {len(both)} |")
+for name, generations in solved.items():
+    if generations:
+        print(f"Most lexicase runs have solved {name} by generation {generations[0]}.")
 
 lq.charts.grid(
     [(name, lq.charts.over_generations(rows)) for (_, name), rows in summaries.items()], columns=4
