@@ -44,7 +44,8 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --upgrade "pip>=25.1"
 
 .venv/installed: $(BUILT_FROM) | $(BIN)/pip
-	$(BIN)/pip install --editable ".[all]"
+	@echo "Compiling the core takes a few minutes."
+	$(BIN)/pip install --quiet --editable ".[all]"
 	touch $@
 
 .venv/test .venv/lint .venv/bench .venv/sanitize: .venv/installed

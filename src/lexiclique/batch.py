@@ -123,6 +123,5 @@ class Batch:
             except (InputError, JobError) as error:
                 self._fail(source, number, error)
             else:
-                yield {"run": run, "generation": number} | {
-                    name: getattr(analysis, name) for name in HISTORY[2:]
-                }
+                figures = {name: getattr(analysis, name) for name in HISTORY[2:]}
+                yield {"run": run, "generation": number, **figures}

@@ -40,14 +40,12 @@ class Client(Catalogue):
             url, token or environment.token, as_seconds(patience, "patience")
         )
         self._call, self.location = self._transport.call, self._transport.url
-        self._runs: list[RemoteRun] = []
+        self._runs: dict[str, RemoteRun] = {}
 
     def run(self, name: str, tags: Tags = None) -> "RemoteRun":
         """Open a run, and make it if it is new."""
-        run = RemoteRun(name, self)
-        self._call("POST", "runs", json={"run": name, "tags": as_tags(tags)})
-        self._runs.append(run)
-        return run
+        self._call("POST", "runs", json={"run": as_text(name, "run"), "tags": as_tags(tags)})
+        return self._runs.get(name) or self._runs.setdefault(name, RemoteRun(name, self))
 
     def select(
         self,
@@ -122,7 +120,7 @@ class Client(Catalogue):
         leaving = ExitStack()
         leaving.callback(self._transport.close)
         while self._runs:
-            leaving.push(self._runs.pop())
+            leaving.push(self._runs.popitem()[1])
         leaving.__exit__(*outcome)
 
     def _submit(
@@ -241,9 +239,8 @@ class RemoteRun(Run):
         self.raise_failure()
         request, matrix = _selection_request(errors, n, method, seed, maximize, threads, options)
         if generation is not None or analysis is not None:
-            request["analysis"] = self._check(
-                errors, generation, {"maximize": maximize, **(analysis or {})}
-            )[1]
+            settings = {"maximize": maximize, **(analysis or {})}
+            _, request["analysis"] = self._check(errors, generation, settings)
         job = self.client._submit("selections", request, matrix, _LONG_POLL)
         if (companion := job.details.get("analysis")) and "id" in companion:
             self._watch(partial(Job(self.client, companion)._result_unless, self._abandoned.is_set))

@@ -23,10 +23,11 @@ def assemble(
 
     def release(run: str, number: int, own: list[Row], last: bool) -> Iterator[Generation]:
         earlier = reading.sizes.setdefault(run, set())
-        if last and (flaw := _flaw(own, earlier, cuts)) and not reading.keep_partial:
+        flaw = last and _flaw(own, earlier, cuts)
+        if flaw and not reading.keep_partial:
             reading.report(f"generation {number} is left out, as {flaw}; --keep-partial keeps it")
             return
-        if last and cuts:
+        if last and cuts and not flaw:
             reading.report("its end is cut off")
         if earlier == {len(own) / 2}:
             reading.report(

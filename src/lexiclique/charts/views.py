@@ -49,7 +49,7 @@ def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
         if len(alike) == len(runs) or (catalogue.is_remote and len(alike) > _NAMES_IN_A_QUERY):
             return View([], None, f"{mixed}.")
     view = make_view(catalogue, name, replace(query, runs=alike))
-    note = f"Runs left out, as their tolerance is not {usual}: {len(runs) - len(alike):,}."
+    note = f"Only runs with tolerance {usual} are drawn: {len(alike):,} of {len(runs):,}."
     return replace(view, note=f"{note} {view.note}")
 
 

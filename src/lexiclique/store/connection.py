@@ -91,9 +91,8 @@ class Store:
         self.engine.dispose()
 
     def _forget_connections(self) -> None:
-        self.engine.dispose(
-            close=self._is_sqlite
-        )  # closing a socket would end the parent's session
+        # Closing a socket would end the parent's session.
+        self.engine.dispose(close=self._is_sqlite)
         self._one_writer = threading.Lock()
 
     @contextmanager
