@@ -11,7 +11,9 @@ set(LEXICLIQUE_SANITIZE "" CACHE STRING "Build the core's own test, with these s
 find_package(Threads REQUIRED)
 # No fused multiply-add, so that every instruction set rounds alike. -fopenmp-simd needs no runtime.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
-add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  add_compile_options(-Wno-pass-failed -Wno-bitwise-instead-of-logical)  # & avoids branches
+endif()
 include_directories(cpp)
 
 file(GLOB core_sources CONFIGURE_DEPENDS

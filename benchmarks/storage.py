@@ -19,8 +19,10 @@ from benchmarks.harness import (
     row,
     seconds,
 )
+from lexiclique.charts.views import make_view
 from lexiclique.cli import app
 from lexiclique.cli.output import messages
+from lexiclique.query import Query
 from lexiclique.store import schema
 from tests.support import COMMAND, random_errors
 from tests.support.servers import Postgres, Service
@@ -122,6 +124,7 @@ def queries(_: Inputs) -> None:
         "the list of runs",
         "summary by tag",
         "the same, of k at one ε",
+        "the dashboard's chart",
     )
     with tempfile.TemporaryDirectory() as folder, Postgres() as postgres:
         for name, url in {
@@ -139,6 +142,7 @@ def queries(_: Inputs) -> None:
                         catalogue.runs,
                         partial(catalogue.summary, by="arm"),
                         partial(catalogue.summary, "k", "arm", epsilon=0.25),
+                        partial(make_view, catalogue, "measure", Query()),
                     )
                     row(label, *(duration(seconds(ask, 3)) for ask in asks))
 

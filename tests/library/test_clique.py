@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
+from scipy import linalg, sparse
 
 import lexiclique as lq
 from support.reference import clique_number, is_clique
@@ -17,7 +17,7 @@ def random_graph(vertices, density, seed=0):
 
 def joined(graphs):
     """Every vertex of each graph is joined to all of the others, so clique numbers add up."""
-    adjacency = ~sparse.block_diag([~graph for graph in graphs]).toarray()
+    adjacency = linalg.block_diag(*(~graph for graph in graphs)) == 0
     order = np.random.default_rng(0).permutation(len(adjacency))
     return adjacency[np.ix_(order, order)]
 

@@ -80,7 +80,7 @@ def choose_columns(
     if left_out := [
         i for i in sorted(set(others) - set(cases)) if names[i] and kind_of(i) != "text"
     ]:
-        description += f" (not {_list(names, left_out)})"
+        description += f" (left out: {_list(names, left_out)})"
     steady = [i for i in steady if i not in cases and kind_of(i) != "lists"]
     return Layout(names, cases, is_list, is_sure, generation, runs, steady, description)
 

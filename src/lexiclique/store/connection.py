@@ -157,7 +157,9 @@ def _sqlite_engine(path: Path, create: bool) -> sql.Engine:
     )
     def connect() -> sqlite3.Connection:
         place = path if path.exists() else ":memory:"
-        connection = sqlite3.connect(place, 60, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            place, timeout=60, isolation_level=None, check_same_thread=False
+        )
         connection.executescript(_PRAGMAS)
         return connection
 
