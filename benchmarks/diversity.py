@@ -68,28 +68,27 @@ def mc_brb(inputs: Inputs, graph: Errors, limit: float) -> tuple[int | None, flo
 
 
 def curves(inputs: Inputs) -> None:
-    totals: dict[str, Errors] = defaultdict(lambda: np.zeros(4))
+    """Both solvers get the time limit on each graph, and a time-out counts as just that long."""
+    totals: dict[str, Errors] = defaultdict(lambda: np.zeros(5))
+    limit = inputs.time_limit
     for name, errors in chain(inputs.populations(), inputs.generations()):
-        whole = seconds(partial(lq.cluster_similarity, errors, DEFAULT_EPSILONS, threads=1), 0.01)
-        totals[name][0] += whole
+        curve = partial(
+            lq.cluster_similarity, errors, DEFAULT_EPSILONS, time_limit=limit, threads=1
+        )
+        totals[name][0] += seconds(curve, 0.01)
         for graph in graphs(errors):
             start = time.perf_counter()
-            clique = lq.max_clique(graph, threads=1)
+            clique = lq.max_clique(graph, limit, threads=1)
             own = time.perf_counter() - start
-            size, theirs = mc_brb(inputs, graph, inputs.time_limit)
-            assert size in (None, clique.size), name
-            totals[name] += 0, own, theirs, size is None
+            size, theirs = mc_brb(inputs, graph, limit)
+            assert size is None or clique.size <= size <= clique.upper_bound, name
+            totals[name] += 0, own, theirs, not clique.exact, size is None
     totals["**total**"] = np.sum(list(totals.values()), axis=0)
-    columns = "curve, from the errors", "`max_clique` on its graphs", "MC-BRB", "its time-outs"
+    columns = "curve, from the errors", "`max_clique` on its graphs", "MC-BRB", "time-outs of each"
     heading("Every k of the default curve, one thread", "input", *columns)
-    for name, (whole, own, theirs, late) in totals.items():
-        row(
-            name,
-            duration(whole),
-            duration(own),
-            f"{duration(theirs)} ({ratio(theirs / own)})",
-            int(late),
-        )
+    for name, (whole, own, theirs, *late) in totals.items():
+        rival = f"{duration(theirs)} ({ratio(theirs / own)})"
+        row(name, duration(whole), duration(own), rival, f"{late[0]:.0f}, {late[1]:.0f}")
 
 
 def _time_igraph(graph: Errors) -> float:

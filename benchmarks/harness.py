@@ -52,7 +52,13 @@ def duration(value: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return f"{value:,.0f}×" if value >= 100 else f"{value:.1f}×"
+    return (
+        f"{value:,.0f}×"
+        if value >= 100
+        else f"{value:.1f}×"
+        if value >= 0.5
+        else f"1/{1 / value:.0f}"
+    )
 
 
 def heading(title: str, *columns: str) -> None:

@@ -34,9 +34,9 @@ Buffer<Word> hash_rows(const Matrix& matrix, TypedMatrix<T> typed, Runtime& runt
   const double row_time = cases * matrix.nanoseconds_per_value();
   Buffer<Word> hashes(rows, 0);
   if (matrix.by_case) {
-    constexpr size_t kStrip = 2048;
-    runtime.for_each(ceil_div(rows, kStrip), kStrip * row_time, [&](size_t strip) {
-      const size_t top = strip * kStrip, height = std::min(kStrip, rows - top);
+    const size_t strip_rows = std::clamp<size_t>(ceil_div(rows, runtime.threads()), 256, 2048);
+    runtime.for_each(ceil_div(rows, strip_rows), strip_rows * row_time, [&](size_t strip) {
+      const size_t top = strip * strip_rows, height = std::min(strip_rows, rows - top);
       Word* __restrict sums = &hashes[top];
       for (size_t c = 0; c < cases; ++c) {
         const T* column = typed.column(c) + top;

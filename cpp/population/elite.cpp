@@ -42,10 +42,12 @@ Elite scan_rows(const Matrix& matrix, TypedMatrix<T> typed, Indices rows, Runtim
   const size_t cases = matrix.cases;
   const double value_time = matrix.nanoseconds_per_value();
   Buffer<Key> best(cases, typed.kLastKey), worst(cases, std::numeric_limits<Key>::min());
-  constexpr size_t kStrip = 4096 / sizeof(T);
-  const size_t strips = ceil_div(cases, kStrip);
+  // A strip for each thread, from 4 to 64 cache lines wide.
+  const size_t lines =
+      std::clamp<size_t>(ceil_div(cases * sizeof(T), 64 * runtime.threads()), 4, 64);
+  const size_t strip_width = 64 * lines / sizeof(T), strips = ceil_div(cases, strip_width);
   runtime.for_each(strips, rows.size() * cases * value_time / strips, [&](size_t strip) {
-    const size_t left = strip * kStrip, width = std::min(kStrip, cases - left);
+    const size_t left = strip * strip_width, width = std::min(strip_width, cases - left);
     Key* __restrict low = &best[left], * __restrict high = &worst[left];
     // Rows go in pairs, which halves the stores.
     for (size_t i = 0; i < rows.size(); i += 2) {

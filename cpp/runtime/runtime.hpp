@@ -1,7 +1,4 @@
 // What a call may spend: its threads and its time. One flag serves Ctrl-C, limits and cancellation.
-//
-// Threads are started for each loop, and only when the work repays it. A standing pool would hang
-// in a process that Celery or multiprocessing forked.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +10,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/buffer.hpp"
+#include "runtime/crew.hpp"
 
 namespace lexiclique {
 
@@ -49,7 +46,11 @@ class Runtime {
     if (should_stop()) throw Stopped();
   }
 
-  // Calls work(thread) on `count` threads, this one among them, and passes on the first exception.
+  // Starts threads now, if all the work to come repays them. Even short loops then use them.
+  void expect(double nanoseconds) { crew_.hire(worthwhile(nanoseconds, kHiringNanoseconds) - 1); }
+
+  // Calls work(thread) on up to `count` threads, this one among them, and passes on the first
+  // exception.
   template <class Work>
   void on_threads(size_t count, Work work) {
     if (count <= 1) return work(size_t{0});
@@ -63,15 +64,7 @@ class Runtime {
         cancelled_ = true;
       }
     };
-    std::vector<std::thread> helpers;
-    helpers.reserve(count);
-    try {
-      for (size_t thread = 1; thread < count; ++thread) helpers.emplace_back(guarded, thread);
-    } catch (const std::system_error&) {
-      // Work is claimed, never assigned, so the threads that did start will do all of it.
-    }
-    guarded(0);
-    for (std::thread& helper : helpers) helper.join();
+    crew_.run(count - 1, std::ref(guarded));
     if (failure) std::rethrow_exception(failure);
   }
 
@@ -80,9 +73,11 @@ class Runtime {
   template <class MakeVisitor>
   void share(size_t count, double nanoseconds, MakeVisitor make_visitor) {
     const size_t chunk = std::max<size_t>(1, kChunkNanoseconds / nanoseconds);
-    const auto worthwhile = static_cast<size_t>(count * nanoseconds / kThreadNanoseconds);
+    const double total = count * nanoseconds;
+    const size_t at_hand = std::min(crew_.helpers() + 1, worthwhile(total, kChunkNanoseconds));
+    const size_t threads = std::max(at_hand, worthwhile(total, kHiringNanoseconds));
     std::atomic<size_t> next = 0;
-    on_threads(std::min({threads_, worthwhile, count}), [&](size_t) {
+    on_threads(std::min(threads, count), [&](size_t) {
       auto visit = make_visitor();
       for (size_t begin; (begin = next.fetch_add(chunk)) < count;) {
         if (begin > 0) throw_if_stopped();
@@ -99,7 +94,11 @@ class Runtime {
  private:
   static constexpr double kPollInterval = 0.02;
   static constexpr double kChunkNanoseconds = 10e3;
-  static constexpr double kThreadNanoseconds = 120e3;  // the work that repays starting a thread
+  static constexpr double kHiringNanoseconds = 120e3;  // the work that repays starting a thread
+
+  size_t worthwhile(double nanoseconds, double for_each) const {
+    return std::clamp<double>(nanoseconds / for_each, 1, threads_);
+  }
 
   size_t threads_;
   std::function<bool()> poll_;
@@ -107,6 +106,7 @@ class Runtime {
   double next_poll_ = seconds_now() + kPollInterval;
   double deadline_ = kInfinity;
   std::atomic<bool> cancelled_ = false;
+  Crew crew_;
 };
 
 }  // namespace lexiclique

@@ -145,6 +145,8 @@ void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
 
 void select_lexicase(const Matrix& matrix, const Lexicase& method, Draws draws, Runtime& runtime,
                      const EventCosts* costs) {
+  runtime.expect(3 * matrix.rows * matrix.cases * matrix.nanoseconds_per_value() +
+                 250.0 * draws.parents.size());
   if (method.filter == Filter::plain && !costs) {
     auto [duplicates, elite] = find_duplicates_and_elite(matrix, runtime);
     return run_events(EliteRule(matrix, std::move(elite)), duplicates, matrix.cases, method, draws,
