@@ -158,12 +158,15 @@ def pooled(inputs: Inputs) -> None:
     )
     for name, generations in _pools(inputs).items():
         errors, left = np.vstack(generations), limit
+        start = time.perf_counter()
         curve = lq.cluster_similarity(errors, DEFAULT_EPSILONS, time_limit=limit, threads=1)
+        own_time = time.perf_counter() - start
         for point, graph in zip(curve, graphs(errors), strict=True):
             size, spent = mc_brb(inputs, graph, left) if left > 0 else (None, 0)
             left -= spent
             own = point.k if point.exact else f"{point.k}–{point.k_upper}"
             row(name, point.epsilon, own, "unproved" if size is None else size + 1)
+        row(name, "time", duration(own_time), duration(limit - left))
 
 
 def clusters(inputs: Inputs) -> None:
