@@ -69,7 +69,9 @@ class Broker:
             task_ignore_result=True,
             task_publish_retry=False,
             worker_enable_remote_control=False,
-            worker_prefetch_multiplier=1,
+            # No cap: an acknowledgement that fails while Redis is away would count against one for
+            # ever. A worker does its job in the thread that fetches, so it never fetches ahead.
+            worker_prefetch_multiplier=0,
         )
 
     def ring(self, kind: str) -> None:

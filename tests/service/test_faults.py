@@ -136,9 +136,23 @@ def test_faults_of_redis_and_postgresql(redis, postgres):
             job = start_search(client, 1.5)
             server.stop(how)
             assert service.http().get("/health").status_code == 503
+            if server is redis:  # the search ends, and its acknowledgement fails, in the outage
+                job.result(60)
             server.start()
             job.result(60)
             stream.flows()
+
+
+def test_a_busy_worker_leaves_messages_for_the_others(backend):
+    with Service(**backend()) as service, service.client() as client:
+        start_search(client, 3600)
+        waiting = client.analyze(random_errors(0))
+        broker = Broker(
+            service.settings.get("broker_url"), Store(service.settings["database_url"]).name
+        )
+        assert broker.depth("analysis") >= 1
+        with service.worker("--queue", "analysis"):
+            assert waiting.result(60).exact
 
 
 def test_a_job_that_kills_its_worker_each_time_harms_no_other(backend):
