@@ -56,10 +56,8 @@ def make_app(context: Context) -> FastAPI:
             with context.store.reading() as connection:
                 connection.execute(select(1))
             context.broker.depth("selection")
-        except LexicliqueError:
-            raise ServiceError(
-                "the database or the broker is away"
-            ) from None  # callers have no token
+        except LexicliqueError:  # the details are not for callers without a token
+            raise ServiceError("the database or the broker is away") from None
         return {"status": "ok"}
 
     return app

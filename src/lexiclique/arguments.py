@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -29,6 +29,11 @@ def as_count(value: Any, name: str, least: int = 0, most: int | None = None) -> 
     if most is not None:
         limits.enforce(int(value), most, name)
     return int(value)
+
+
+def as_list(given: Any) -> list[Any]:
+    """Several values, or a lone one; text is one value."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def as_flag(value: Any, name: str) -> bool:

@@ -49,10 +49,8 @@ class Broker:
             self.celery.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
         options: dict[str, Any]
         if url:
-            options = {
-                "max_retries": 0,
-                **_PATIENCE,
-            }  # SQL has the job, so no caller need wait for Redis
+            # SQL has the job, so no caller need wait for Redis.
+            options = {"max_retries": 0, **_PATIENCE}
         else:
             self._folder = _private_folder(database)
             options = dict.fromkeys(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from lexiclique import limits
+from lexiclique.arguments import as_list
 from lexiclique.exceptions import InputError
 
 Row: TypeAlias = dict[str, Any]
@@ -61,6 +62,4 @@ def parse_tags(pairs: list[str] | None) -> dict[str, str]:
 
 
 def as_names(names: str | Iterable[str]) -> list[str]:
-    return [
-        as_text(name, "a tag's name") for name in ([names] if isinstance(names, str) else names)
-    ]
+    return [as_text(name, "a tag's name") for name in as_list(names)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
 from lexiclique import limits
-from lexiclique.arguments import as_share
+from lexiclique.arguments import as_list, as_share
 from lexiclique.exceptions import InputError
 from lexiclique.fields import FIGURES, Row, as_tags, as_text
 
@@ -28,8 +28,7 @@ def as_generations(generations: Generations) -> range | None:
         if not generations or generations[0] < 0:
             raise InputError(f"generations: {generations!r} is empty, or has a number below 0")
         generations = f"{generations[0]}-{generations[-1]}:{generations.step}"
-    if not isinstance(generations, str):
-        generations = str(generations)
+    generations = str(generations)
     parts = _SPAN.fullmatch("-" * generations.startswith(":") + generations)
     if not parts or not generations:
         raise InputError(
@@ -62,11 +61,10 @@ class Query:
         measure: str = "clusters",
         by: str | None = None,
     ) -> Self:
-        names = runs if isinstance(runs, Iterable) and not isinstance(runs, str) else [runs]
         if measure not in FIGURES:
             raise InputError(f"measure must be one of {', '.join(FIGURES)}, not {measure!r}")
         return cls(
-            tuple(as_text(name, "run") for name in names if name is not None),
+            tuple(as_text(name, "run") for name in as_list(runs) if name is not None),
             as_tags(tags),
             as_generations(generations),
             None if epsilon is None else float(as_share(epsilon, "epsilon")),

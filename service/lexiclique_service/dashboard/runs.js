@@ -11,8 +11,7 @@ let chart;
 
 // Returns whether there is any run.
 export async function refreshRuns() {
-  const tags = filterTerms().tags.map((tag) => ["tag", tag]);
-  const latest = await getJson(`runs?${new URLSearchParams([...patterns(), ...tags])}`);
+  const latest = await getJson(`runs?${new URLSearchParams(filterParameters())}`);
   if (JSON.stringify(latest) !== JSON.stringify(runs) || !drawn) {
     runs = latest;
     listRuns();
@@ -21,16 +20,14 @@ export async function refreshRuns() {
   return runs.length > 0 || state.has("filter");
 }
 
-function filterTerms() {
+// The filter's words make one pattern of names, and each `key=value` a tag.
+function filterParameters() {
   const terms = (state.get("filter") ?? "").match(/("[^"]*"|[^\s"])+/g) ?? [];
   const bare = terms.map((term) => term.replaceAll('"', ""));
   const isTag = (term) => /^[^=]+=./.test(term);
-  return { tags: bare.filter(isTag), words: bare.filter((term) => !isTag(term)) };
-}
-
-function patterns() {
-  const { words } = filterTerms();
-  return words.length ? [["run", `*${words.join("*").replaceAll("[", "[[]")}*`]] : [];
+  const words = bare.filter((term) => !isTag(term));
+  const pattern = words.length ? [["run", `*${words.join("*").replaceAll("[", "[[]")}*`]] : [];
+  return [...pattern, ...bare.filter(isTag).map((tag) => ["tag", tag])];
 }
 
 function listRuns() {
@@ -67,9 +64,7 @@ function viewPath() {
     generations: true,
   };
   const query = new URLSearchParams(
-    state.has("run")
-      ? state.getAll("run").map((name) => ["run", name])
-      : [...patterns(), ...filterTerms().tags.map((tag) => ["tag", tag])],
+    state.has("run") ? state.getAll("run").map((name) => ["run", name]) : filterParameters(),
   );
   for (const [name, wanted] of Object.entries(applies)) {
     controls[name].parentElement.hidden = !wanted;

@@ -6,7 +6,7 @@ import jinja2
 
 import lexiclique
 from lexiclique.charts.figures import TITLES
-from lexiclique.charts.views import javascript, make_view
+from lexiclique.charts.views import javascript, view_of_runs
 from lexiclique.exceptions import NotFoundError
 from lexiclique.query import Catalogue, Query
 
@@ -27,11 +27,11 @@ def write_report(catalogue: Catalogue, query: Query) -> str:
         )
 
     sections = {
-        TITLES[measure]: make_view(catalogue, "measure", replace(query, measure=measure))
+        TITLES[measure]: view_of_runs(runs, catalogue, "measure", replace(query, measure=measure))
         for measure in _MEASURES
     }
-    sections["Running time of lexicase"] = make_view(catalogue, "running-time", query)
-    sections["ε-Cluster Similarity"] = make_view(catalogue, "similarity", query)
+    sections["Running time of lexicase"] = view_of_runs(runs, catalogue, "running-time", query)
+    sections["ε-Cluster Similarity"] = view_of_runs(runs, catalogue, "similarity", query)
     templates = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
     return templates.get_template("report.html").render(
         runs=runs, sections=sections, vega=javascript(), version=lexiclique.__version__

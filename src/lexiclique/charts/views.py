@@ -37,11 +37,16 @@ def javascript() -> str:
 
 def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
     """`name` is `measure`, `running-time` or `similarity`."""
-    runs = [run for run in catalogue.stream("runs", query) if run["generations"]]
+    return view_of_runs(list(catalogue.stream("runs", query)), catalogue, name, query)
+
+
+def view_of_runs(found: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
+    """As `make_view`, given the query's rows of `runs`."""
+    runs = [run for run in found if run["generations"]]
     if not runs:
         return View([], None, "No generation is stored for this choice of runs.")
     try:
-        return _view_of(runs, catalogue, name, query)
+        return _draw(runs, catalogue, name, query)
     except ConflictError as mixed:
         # Whole and continuous errors get different tolerances without anyone choosing so.
         usual = mode(str(run["tolerance"]) for run in runs)
@@ -53,7 +58,7 @@ def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
     return replace(view, note=f"{note} {view.note}")
 
 
-def _view_of(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
+def _draw(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
     by = "run" if name == "similarity" else query.by or _natural_grouping(runs)
     groups: dict[Any, list[Row]] = {}
     for run in runs:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lexiclique.arguments import as_flag, as_per_case, as_share
+from lexiclique.arguments import as_flag, as_list, as_per_case, as_share
 from lexiclique.diversity.similarity import as_epsilons
 from lexiclique.diversity.vectors import as_rule
 from lexiclique.exceptions import InputError
@@ -66,8 +66,7 @@ def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
 def as_measures(measures: Iterable[str] | None) -> frozenset[str]:
     if measures is None:
         return frozenset(MEASURES)
-    many = isinstance(measures, Iterable) and not isinstance(measures, str)
-    chosen = frozenset(map(str, measures if many else [measures]))
+    chosen = frozenset(map(str, as_list(measures)))
     if unknown := chosen - MEASURES.keys():
         raise InputError(f"measures must be among {', '.join(MEASURES)}, not {min(unknown)!r}")
     return chosen

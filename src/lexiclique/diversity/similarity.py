@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiclique import _core, limits
-from lexiclique.arguments import Indices, ShouldStop, as_flag, as_seconds, as_share, as_threads
+from lexiclique.arguments import (
+    Indices,
+    ShouldStop,
+    as_flag,
+    as_list,
+    as_seconds,
+    as_share,
+    as_threads,
+)
 from lexiclique.clique import conclude
 from lexiclique.diversity.vectors import Tolerance, as_slack, distinct_rows, enforce_pairwise_limits
 from lexiclique.exceptions import InputError
@@ -69,8 +77,7 @@ def _as_ratio(epsilon: float) -> tuple[int, int]:
 
 
 def as_epsilons(epsilons: Any, name: str) -> list[Fraction]:
-    many = isinstance(epsilons, Iterable) and not isinstance(epsilons, str)
-    shares = [as_share(epsilon, name) for epsilon in (epsilons if many else [epsilons])]
+    shares = [as_share(epsilon, name) for epsilon in as_list(epsilons)]
     if not shares:
         raise InputError(f"{name} is empty")
     limits.enforce(len(shares), limits.EPSILONS, f"{name} (how many)")

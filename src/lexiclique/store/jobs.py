@@ -189,11 +189,10 @@ def _end(
         connection.execute(_DROP_MATRIX, {"job": claim.id})
 
 
-def _abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -> list[str]:
+def _abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -> None:
     ending = update(jobs).where(which, _is_active).values(ended=Now(), progress=None, **outcome)
     ended = list(connection.scalars(ending.returning(_job.id)))
     connection.execute(delete(payloads).where(payloads.c.job_id.in_(ended)))
-    return ended
 
 
 def cancel(connection: Connection, job_id: str) -> None:

@@ -117,9 +117,10 @@ def _refuse_mixed_settings(connection: Connection, found: list[Found], query: Qu
     names = set(_SETTINGS_THAT_MATTER.get(query.measure, ())) - (
         {"epsilons"} if query.epsilon else set()
     )
+    stored = {row.id: read_settings(row) for row in connection.execute(select(settings))}
     relevant = {
-        row.id: Settings(**{name: getattr(read_settings(row), name) for name in names})
-        for row in connection.execute(select(settings))
+        key: Settings(**{name: getattr(used, name) for name in names})
+        for key, used in stored.items()
     }
     if len(set(relevant.values())) < 2:
         return
