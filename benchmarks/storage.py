@@ -22,7 +22,7 @@ from benchmarks.harness import (
 from lexiclique.charts.views import make_view
 from lexiclique.cli import app
 from lexiclique.cli.output import messages
-from lexiclique.query import Query
+from lexiclique.results.query import Query
 from lexiclique.store import schema
 from tests.support import COMMAND, random_errors
 from tests.support.servers import Postgres, Service

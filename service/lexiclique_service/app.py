@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 import lexiclique
 from lexiclique.exceptions import InputError, LexicliqueError, ServiceError
-from lexiclique.protocol import STATUS
+from lexiclique.remote.protocol import STATUS
 from lexiclique_service import dashboard_routes, history_routes, job_routes
 from lexiclique_service.context import Context
 from lexiclique_service.sweeper import sweep_until

@@ -10,11 +10,12 @@ from typing import Any
 import zstandard
 from fastapi import HTTPException, Request
 
-from lexiclique import limits, protocol
+from lexiclique import limits
 from lexiclique.archives.arrays import read_header, read_values
-from lexiclique.environment import Environment
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, as_errors
+from lexiclique.remote import protocol
+from lexiclique.system.environment import Environment
 
 JSON, NPY = "application/json", "application/x-npy"
 _SPECIAL = {

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from lexiclique.broker import Broker
-from lexiclique.environment import Environment
-from lexiclique.local import Database
-from lexiclique.tokens import make_token
+from lexiclique.remote.tokens import make_token
+from lexiclique.runs.database import Database
+from lexiclique.system.broker import Broker
+from lexiclique.system.environment import Environment
 from lexiclique_service.access import Gate
 from lexiclique_service.endings import Endings
 

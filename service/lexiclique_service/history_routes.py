@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from lexiclique import query as queries
-from lexiclique.exports import MEDIA_TYPES, export
-from lexiclique.fields import COLUMNS, Row, parse_tags
+from lexiclique.results import query as queries
+from lexiclique.results.exports import MEDIA_TYPES, export
+from lexiclique.results.fields import COLUMNS, Row, parse_tags
 from lexiclique_service.access import OWNER, VIEWER
 from lexiclique_service.context import Shared
 from lexiclique_service.schemas import FAULTS

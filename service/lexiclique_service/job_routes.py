@@ -9,7 +9,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Header, Query, Request
 from fastapi.responses import JSONResponse
 
-from lexiclique.fields import Row
+from lexiclique.results.fields import Row
 from lexiclique.store import jobs
 from lexiclique_service import bodies, schemas, submissions
 from lexiclique_service.access import OWNER, VIEWER

@@ -4,11 +4,19 @@ gets the same message here as in Python."""
 import sys
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
-from lexiclique.diversity.settings import DEFAULT_TIME_LIMIT, MEASURES
-from lexiclique.selection.plan import OPTIONS
+from lexiclique.diversity import measures
+from lexiclique.options import Option
+from lexiclique.selection import methods
 from lexiclique_service.bodies import JSON, NPY
+
+
+def _fields(table: dict[str, Option]) -> dict[str, Any]:
+    return {
+        name: (option.type | None, Field(None, description=option.description))
+        for name, option in table.items()
+    }
 
 
 class _Matrix(BaseModel):
@@ -16,33 +24,23 @@ class _Matrix(BaseModel):
         description="A row for each individual. "
         'Write NaN as null or "NaN", and ∞ as "Infinity" or "-Infinity".'
     )
-    maximize: bool = False
 
 
-class Selection(_Matrix):
+class _Selection(_Matrix):
     model_config = {
         "json_schema_extra": {"example": {"errors": [[0, 1], [1, 0], [1, 1]], "seed": 7}}
     }
 
     n: int | None = Field(None, description="How many parents; by default one for each row.")
-    method: str = Field("lexicase", json_schema_extra={"enum": list(OPTIONS)})
+    method: str = Field("lexicase", json_schema_extra={"enum": list(methods.METHODS)})
     seed: int | None = None
-    cases: list[int] | None = None
-    weights: list[float] | None = None
-    elites: int | None = None
-    epsilon: float | list[float] | None = None
-    batch_size: int | None = None
-    cohorts: int | None = None
-    alpha: float | None = None
-    pressure: float | None = None
-    relaxed: bool | None = None
-    tournament_size: int | None = None
+    maximize: bool = False
     analysis: dict[str, Any] | None = Field(
         None, description="Also queue an analysis of the matrix, with these options of /analyses."
     )
 
 
-class Analysis(_Matrix):
+class _Analysis(_Matrix):
     model_config = {
         "json_schema_extra": {
             "example": {"errors": [[0, 1], [1, 0]], "run": "trial", "generation": 0}
@@ -53,16 +51,10 @@ class Analysis(_Matrix):
     generation: int | None = None
     tags: dict[str, str] | None = None
     replace: bool = False
-    tolerance: str | float | list[float] = Field(
-        "auto", description="auto, mad, a number, or one for each case."
-    )
-    epsilons: list[float] | None = None
-    threshold: float = 0.1
-    inclusive: bool = True
-    measures: list[str] = list(MEASURES)
-    time_limit: float | None = Field(
-        DEFAULT_TIME_LIMIT, description="Seconds; null for the service's longest."
-    )
+
+
+Selection = create_model("Selection", __base__=_Selection, **_fields(methods.OPTIONS))
+Analysis = create_model("Analysis", __base__=_Analysis, **_fields(measures.OPTIONS))
 
 
 class Job(BaseModel):

@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager, suppress
 
 import uvicorn
 
-from lexiclique.environment import read_environment
 from lexiclique.exceptions import ServiceError
-from lexiclique.tokens import token_file
+from lexiclique.remote.tokens import token_file
+from lexiclique.system.environment import read_environment
 from lexiclique_service.app import make_app
 from lexiclique_service.context import Context
 

@@ -7,9 +7,10 @@ from typing import Any
 import xxhash
 from sqlalchemy import Connection
 
-from lexiclique import limits, protocol
+from lexiclique import limits
 from lexiclique.exceptions import ConflictError, InputError, QueueFullError, TooLargeError
-from lexiclique.fields import Row
+from lexiclique.remote import protocol
+from lexiclique.results.fields import Row
 from lexiclique.store import jobs, results, runs
 from lexiclique_service.bodies import Upload
 from lexiclique_service.context import Context

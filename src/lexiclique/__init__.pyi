@@ -1,10 +1,6 @@
 from . import charts as charts
 from .archives.generation import Generation as Generation
 from .archives.reader import read_archive as read_archive
-from .client import Client as Client
-from .client import Job as Job
-from .clique import Clique as Clique
-from .clique import max_clique as max_clique
 from .diversity.analysis import Analysis as Analysis
 from .diversity.analysis import analyze as analyze
 from .diversity.clusters import cluster_labels as cluster_labels
@@ -23,9 +19,13 @@ from .exceptions import NotFoundError as NotFoundError
 from .exceptions import ServiceError as ServiceError
 from .exceptions import TimeLimitError as TimeLimitError
 from .exceptions import TooLargeError as TooLargeError
-from .local import Database as Database
-from .local import history as history
-from .local import open_run as open_run
+from .graphs.clique import Clique as Clique
+from .graphs.clique import max_clique as max_clique
+from .remote.client import Client as Client
+from .remote.client import Job as Job
+from .runs.database import Database as Database
+from .runs.database import history as history
+from .runs.database import open_run as open_run
 from .selection.downsampling import downsample as downsample
 from .selection.downsampling import informed_downsample as informed_downsample
 from .selection.lazy import select_lazy as select_lazy

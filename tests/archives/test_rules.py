@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lexiclique as lq
-from lexiclique.archives.dimacs import read_dimacs
+from lexiclique.graphs.dimacs import read_dimacs
 from support import DATA
 
 CLEAN = "generation,e0,e1\n0,1,2\n0,3,4\n1,5,6\n1,7,8\n"

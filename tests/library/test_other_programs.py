@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lexiclique as lq
-from lexiclique.archives.dimacs import read_dimacs
+from lexiclique.graphs.dimacs import read_dimacs
 from support import SHARED
 
 

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 import lexiclique as lq
-from lexiclique.broker import Broker
 from lexiclique.store.connection import Store
+from lexiclique.system.broker import Broker
 from support import eventually, hard_errors, random_errors
 from support.servers import Service
 

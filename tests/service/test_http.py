@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import lexiclique as lq
-from lexiclique import protocol
+from lexiclique.remote import protocol
 from support import cli, random_errors
 from support.servers import Service
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import lexiclique as lq
-from lexiclique.fields import HISTORY
+from lexiclique.results.fields import HISTORY
 from support import eventually, hard_errors, random_errors
 
 

@@ -5,9 +5,9 @@ import time
 import pytest
 
 import lexiclique as lq
-from lexiclique.environment import Environment
 from lexiclique.store import jobs
 from lexiclique.store.connection import Store
+from lexiclique.system.environment import Environment
 from support import eventually
 
 

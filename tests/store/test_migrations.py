@@ -7,7 +7,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import lexiclique as lq
-from lexiclique import protocol
+from lexiclique.remote import protocol
 from lexiclique.store import jobs, schema
 from lexiclique.store.connection import MIGRATIONS, Store
 from support import DATA

@@ -6,10 +6,10 @@ import signal
 import sys
 import threading
 
-from lexiclique.broker import TASK, queue_name
-from lexiclique.environment import read_environment
 from lexiclique.exceptions import LexicliqueError
-from lexiclique.logs import log_to_stderr
+from lexiclique.system.broker import TASK, queue_name
+from lexiclique.system.environment import read_environment
+from lexiclique.system.logs import log_to_stderr
 from lexiclique_worker.supervisor import GRACE_SECONDS, worker_name
 from lexiclique_worker.tasks import Slot
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from lexiclique.diversity.similarity import Similarity
 from lexiclique.exceptions import ServiceError
-from lexiclique.fields import Row
+from lexiclique.results.fields import Row
 from lexiclique.store import jobs
 from lexiclique.store.connection import Store
 

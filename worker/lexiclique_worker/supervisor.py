@@ -9,11 +9,11 @@ import threading
 import time
 from contextlib import suppress
 
-from lexiclique.broker import Broker
-from lexiclique.environment import read_environment
 from lexiclique.exceptions import ServiceError
 from lexiclique.store import jobs
 from lexiclique.store.connection import Store
+from lexiclique.system.broker import Broker
+from lexiclique.system.environment import read_environment
 
 GRACE_SECONDS = 5
 _log = logging.getLogger("lexiclique")

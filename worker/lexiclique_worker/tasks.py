@@ -9,13 +9,13 @@ from typing import Any
 import tenacity
 from sqlalchemy import Connection
 
-from lexiclique import protocol
-from lexiclique.broker import Broker
-from lexiclique.environment import Environment
 from lexiclique.exceptions import JobError, LexicliqueError, ServiceError, TimeLimitError
 from lexiclique.population import Errors
+from lexiclique.remote import protocol
 from lexiclique.store import jobs, results
 from lexiclique.store.connection import Store
+from lexiclique.system.broker import Broker
+from lexiclique.system.environment import Environment
 from lexiclique_worker.heartbeat import Heartbeat
 
 _log = logging.getLogger("lexiclique")

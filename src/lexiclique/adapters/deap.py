@@ -11,7 +11,7 @@ from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
 
 if TYPE_CHECKING:
-    from lexiclique.recording import Run
+    from lexiclique.runs.recording import Run
 
 
 def selector(

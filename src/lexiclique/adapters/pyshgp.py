@@ -9,7 +9,7 @@ from lexiclique.adapters.session import Session
 from lexiclique.population import as_errors
 
 if TYPE_CHECKING:
-    from lexiclique.recording import Run
+    from lexiclique.runs.recording import Run
 
 
 class Selector(PyshSelector):  # type: ignore[misc]

@@ -10,7 +10,7 @@ from lexiclique.selection.parents import select
 from lexiclique.selection.plan import check_names
 
 if TYPE_CHECKING:
-    from lexiclique.recording import Run
+    from lexiclique.runs.recording import Run
 
 
 class Session:

@@ -36,7 +36,11 @@ class Reading:
 
     @classmethod
     def of(
-        cls, report: Callable[[str], None], columns: Names, run_columns: Names, **rest: Any
+        cls,
+        report: Callable[[str], None],
+        columns: Names = None,
+        run_columns: Names = None,
+        **rest: Any,
     ) -> Self:
         return cls(
             report,

@@ -15,11 +15,11 @@ from xopen import xopen
 from lexiclique.archives.arrays import read_npy, read_npz
 from lexiclique.archives.delimited import read_delimited
 from lexiclique.archives.discovery import FORMATS, Source, discover, split_suffixes
-from lexiclique.archives.faults import naming
 from lexiclique.archives.generation import Generation, Names, NotAnArchiveError, Reading
 from lexiclique.archives.structured import read_json
 from lexiclique.exceptions import ArchiveWarning, InputError
 from lexiclique.population import as_errors
+from lexiclique.system.files import naming
 
 
 def read_archive(

@@ -12,28 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiclique.diversity.clusters import cluster_labels
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.diversity.vectors import Tolerance, elitize
 from lexiclique.exceptions import InputError
-from lexiclique.fields import COLUMNS, Row
+from lexiclique.results.fields import COLUMNS, Row
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; yellow, the faintest, is last.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 
-TITLES = {
-    "clusters": "Clusters",
-    "error_diversity": "Error diversity",
-    "correlation_diversity": "Correlation diversity",
-    "distinct": "Distinct error vectors",
-    "k": "ε-Cluster Similarity k",
-    "k_upper": "Upper bound on k",
-    "best_epsilon": "Best ε",
-    "bound": "Bound on evaluations per event",
-    "evaluations": "Evaluations per event",
-    "worst_case": "Worst case N·C",
-    "best_total_error": "Best total error",
-    "individuals": "Individuals",
-    "cases": "Cases",
-}
 _TERMS = {
     "bound": "bound 4N/ε + 2kC",
     "pool_term": "4N/ε",
@@ -68,7 +54,7 @@ def over_generations(summary: Sequence[Row]) -> Any:
         legend=alt.Legend(columns=2 if max(map(len, groups)) > 16 else 4),
     )
     base = alt.Chart().encode(_GENERATION, colour)
-    title = f"{TITLES[measure]} {epsilon}".strip()
+    title = f"{FIGURES[measure].label} {epsilon}".strip()
     tooltip = ["group:N", "generation:Q", "runs:Q", "q1:Q", "median:Q", "median_upper:Q", "q3:Q"]
     median = base.encode(alt.Y("median:Q", title=title), tooltip=tooltip)
     layers = [
@@ -144,7 +130,7 @@ def similarity(curves: Sequence[Row]) -> Any:
         _GENERATION,
         alt.Y(
             "k:Q",
-            title=TITLES["k"],
+            title=FIGURES["k"].label,
             scale=alt.Scale(type="log", nice=False, padding=8),
             axis=alt.Axis(format="d", values=[m * 10**e for e in range(5) for m in (1, 2, 5)]),
         ),

@@ -5,10 +5,10 @@ from dataclasses import replace
 import jinja2
 
 import lexiclique
-from lexiclique.charts.figures import TITLES
 from lexiclique.charts.views import javascript, view_of_runs
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import NotFoundError
-from lexiclique.query import Catalogue, Query
+from lexiclique.results.query import Catalogue, Query
 
 _MEASURES = (
     "clusters",
@@ -27,7 +27,9 @@ def write_report(catalogue: Catalogue, query: Query) -> str:
         )
 
     sections = {
-        TITLES[measure]: view_of_runs(runs, catalogue, "measure", replace(query, measure=measure))
+        FIGURES[measure].label: view_of_runs(
+            runs, catalogue, "measure", replace(query, measure=measure)
+        )
         for measure in _MEASURES
     }
     sections["Running time of lexicase"] = view_of_runs(runs, catalogue, "running-time", query)

@@ -11,8 +11,8 @@ import vl_convert
 
 from lexiclique.charts import figures
 from lexiclique.exceptions import ConflictError
-from lexiclique.fields import RUNS, Row
-from lexiclique.query import Catalogue, Query
+from lexiclique.results.fields import RUNS, Row
+from lexiclique.results.query import Catalogue, Query
 
 _GROUPS = len(figures.COLOURS)
 _NAMES_IN_A_QUERY = 100  # as a URL is short

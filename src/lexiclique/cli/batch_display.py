@@ -12,11 +12,11 @@ from rich.progress import Progress
 
 from lexiclique.archives.discovery import Source
 from lexiclique.archives.generation import Generation
-from lexiclique.batch import Batch
 from lexiclique.cli.common import Form
 from lexiclique.cli.output import messages, say, write_rows
 from lexiclique.exceptions import InputError
-from lexiclique.fields import HISTORY, RUNS
+from lexiclique.results.fields import HISTORY, RUNS
+from lexiclique.runs.archiving import Batch
 
 
 def run_batch(batch: Batch, sources: Sequence[Source], form: Form, output: Path | None) -> bool:

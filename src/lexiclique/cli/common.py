@@ -2,17 +2,16 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from lexiclique.exceptions import InputError
 
 if TYPE_CHECKING:
-    from lexiclique.archives.generation import Reading
-    from lexiclique.client import Client
-    from lexiclique.local import Database
-    from lexiclique.query import Query
+    from lexiclique.remote.client import Client
+    from lexiclique.results.query import Query
+    from lexiclique.runs.database import Database
 
 
 class Form(StrEnum):
@@ -56,27 +55,10 @@ Generations = Annotated[
 By = Annotated[str | None, Option(metavar="TAG", help="Group the runs by this tag, or by 'run'.")]
 Maximize = Annotated[bool, Option("--maximize", help="Higher values are better.")]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. Default: all.")]
-Columns = Annotated[
-    str | None,
-    Option(
-        metavar="A,B",
-        help="The cases: names, patterns such as 'err*', or ranges such as first:last.",
-    ),
-]
-GenerationColumn = Annotated[str | None, Option(metavar="NAME", help="Default: generation or gen.")]
-RunColumns = Annotated[
-    str | None, Option(metavar="A,B", help="The columns that tell runs apart. Default: run.")
-]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether the first row holds names.")
-]
-KeepPartial = Annotated[
-    bool, Option("--keep-partial", help="Keep a last generation that is not whole.")
-]
 
 
 def service_url(server: str | None) -> str | None:
-    from lexiclique.environment import read_environment
+    from lexiclique.system.environment import read_environment
 
     return server or read_environment().url
 
@@ -87,10 +69,10 @@ def open_catalogue(
     if server and database:
         raise InputError("give --server or --database, not both")
     if not database and (url := service_url(server)):
-        from lexiclique.client import Client
+        from lexiclique.remote.client import Client
 
         return Client(url)
-    from lexiclique.local import Database
+    from lexiclique.runs.database import Database
 
     return Database(database, create)
 
@@ -103,30 +85,7 @@ def make_query(
     measure: str = "clusters",
     by: str | None = None,
 ) -> "Query":
-    from lexiclique.fields import parse_tags
-    from lexiclique.query import Query
+    from lexiclique.results.fields import parse_tags
+    from lexiclique.results.query import Query
 
     return Query.of(runs, parse_tags(tags), generations, epsilon, measure, by)
-
-
-def make_reading(
-    columns: str | None, run_columns: str | None, generations: str | None, **rest: Any
-) -> "Reading":
-    from lexiclique.archives.generation import Reading
-    from lexiclique.cli.output import say
-    from lexiclique.query import as_generations
-
-    return Reading.of(say, columns, run_columns, generations=as_generations(generations), **rest)
-
-
-def parse_numbers(text: str, option: str) -> list[float]:
-    try:
-        return [float(part) for part in text.split(",")]
-    except ValueError:
-        raise InputError(
-            f"{option} must be numbers with commas between them, not {text!r}"
-        ) from None
-
-
-def one_or_many(numbers: list[float]) -> float | list[float]:
-    return numbers if len(numbers) > 1 else numbers[0]

@@ -19,7 +19,7 @@ from lexiclique.cli.common import (
 from lexiclique.exceptions import InputError, NotFoundError
 
 if TYPE_CHECKING:
-    from lexiclique.query import Catalogue, Query
+    from lexiclique.results.query import Catalogue, Query
 
 app = Typer()
 
@@ -35,7 +35,7 @@ def _show(
     output: Path | None,
 ) -> None:
     from lexiclique.cli.output import write_rows
-    from lexiclique.fields import COLUMNS
+    from lexiclique.results.fields import COLUMNS
 
     with common.open_catalogue(server, database) as catalogue:
         write_rows(catalogue.stream(kind, query), COLUMNS[kind], form, output)
@@ -140,7 +140,7 @@ def tag_runs(
 ) -> None:
     """Set or remove tags of stored runs."""
     from lexiclique.cli.output import say
-    from lexiclique.fields import parse_tags
+    from lexiclique.results.fields import parse_tags
 
     if not tag and not remove:
         raise InputError("give --tag KEY=VALUE or --remove KEY")

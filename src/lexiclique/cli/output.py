@@ -12,21 +12,16 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from lexiclique.cli.common import Form
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import InputError
-from lexiclique.exports import export
-from lexiclique.fields import Row
+from lexiclique.results.exports import export
+from lexiclique.results.fields import Row
 
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 _HEADINGS = {
     "generation": "gen",
-    "individuals": "size",
-    "error_diversity": "err div",
-    "correlation_diversity": "corr div",
-    "best_total_error": "best total",
-    "evaluations": "evals",
-    "worst_case": "worst",
-    "best_epsilon": "best ε",
+    **{name: figure.heading for name, figure in FIGURES.items()},
     "epsilon": "ε",
     "first_generation": "first",
     "last_generation": "last",

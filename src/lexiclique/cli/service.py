@@ -23,7 +23,7 @@ _COLUMNS = ("id", "kind", "state", "run", "generation", "attempt", "age", "note"
 
 def _supervisor(kinds: list[str], workers: int | None, threads: int | None) -> Any:
     from lexiclique.arguments import as_threads
-    from lexiclique.logs import log_to_stderr
+    from lexiclique.system.logs import log_to_stderr
 
     log_to_stderr()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -73,7 +73,7 @@ def worker(
 @app.command()
 def dashboard(server: common.Server = None) -> None:
     """Print a link that signs you in to the dashboard."""
-    from lexiclique.client import Client
+    from lexiclique.remote.client import Client
 
     print(Client(server).dashboard_link())
 
@@ -97,7 +97,7 @@ def jobs(
 ) -> None:
     """List the service's jobs, or show, cancel or extend one."""
     from lexiclique.cli.output import say, write_rows
-    from lexiclique.client import Client
+    from lexiclique.remote.client import Client
 
     client = Client(server)
     if job_id:

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from lexiclique import _core
 from lexiclique.arguments import Floats, ShouldStop, as_seconds, as_threads
 from lexiclique.diversity.clusters import cluster_labels
-from lexiclique.diversity.settings import DEFAULT_TIME_LIMIT, MEASURES, Settings, as_measures
+from lexiclique.diversity.measures import DEFAULT_TIME_LIMIT, FIGURES
+from lexiclique.diversity.settings import Settings, as_measures
 from lexiclique.diversity.similarity import Similarity, cluster_similarity
 from lexiclique.diversity.vectors import (
     Tolerance,
@@ -74,7 +75,11 @@ class Analysis:
     def merged(self, other: "Analysis") -> "Analysis":
         """All that two analyses of one matrix, under equal settings, know between them."""
         missing = other.measures - self.measures - {"similarity"}
-        figures: dict[str, Any] = {MEASURES[m]: getattr(other, MEASURES[m]) for m in missing}
+        figures: dict[str, Any] = {
+            name: getattr(other, name)
+            for name, figure in FIGURES.items()
+            if figure.measure in missing
+        }
         points = self.similarity + other.similarity
         curve = [
             Similarity.of(

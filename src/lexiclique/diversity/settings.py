@@ -7,20 +7,10 @@ from typing import Any
 import numpy as np
 
 from lexiclique.arguments import as_flag, as_list, as_per_case, as_share
+from lexiclique.diversity.measures import DEFAULT_EPSILONS, MEASURES
 from lexiclique.diversity.similarity import as_epsilons
 from lexiclique.diversity.vectors import as_rule
 from lexiclique.exceptions import InputError
-
-DEFAULT_EPSILONS = tuple(step / 20 for step in range(1, 13))
-DEFAULT_TIME_LIMIT = 10.0
-
-# The measures that can be left out, and the field that each fills. The rest cost next to nothing.
-MEASURES = {
-    "correlation": "correlation_diversity",
-    "clusters": "clusters",
-    "evaluations": "evaluations",
-    "similarity": "k",
-}
 
 
 @dataclass(frozen=True)
@@ -67,6 +57,6 @@ def as_measures(measures: Iterable[str] | None) -> frozenset[str]:
     if measures is None:
         return frozenset(MEASURES)
     chosen = frozenset(map(str, as_list(measures)))
-    if unknown := chosen - MEASURES.keys():
+    if unknown := chosen - set(MEASURES):
         raise InputError(f"measures must be among {', '.join(MEASURES)}, not {min(unknown)!r}")
     return chosen

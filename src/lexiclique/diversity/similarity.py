@@ -20,9 +20,9 @@ from lexiclique.arguments import (
     as_share,
     as_threads,
 )
-from lexiclique.clique import conclude
 from lexiclique.diversity.vectors import Tolerance, as_slack, distinct_rows, enforce_pairwise_limits
 from lexiclique.exceptions import InputError
+from lexiclique.graphs.clique import conclude
 from lexiclique.population import as_errors
 
 

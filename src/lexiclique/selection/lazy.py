@@ -11,6 +11,7 @@ from lexiclique import _core, limits
 from lexiclique.arguments import Indices, Seed, as_count, as_flag, as_seed
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, as_errors
+from lexiclique.selection.methods import METHODS
 from lexiclique.selection.plan import make_plan
 
 
@@ -42,8 +43,8 @@ def select_lazy(
     limits.enforce(shape[0] * shape[1], limits.CELLS, "n_individuals × n_cases")
     n = shape[0] if n is None else as_count(n, "n", 0, limits.PARENTS)
     plan = make_plan(shape, n, method, options)
-    fixed_epsilon = method == "epsilon" and plan.epsilon is not None
-    if not (method in ("lexicase", "epsilon-dynamic") or fixed_epsilon):
+    needed = METHODS[method].lazy_given
+    if needed is None or any(options.get(name) is None for name in needed):
         raise InputError(
             f"method {method!r} needs the whole population's errors; the lazy methods are "
             "lexicase, epsilon-dynamic, and epsilon with a given epsilon"

@@ -10,7 +10,8 @@ from lexiclique import _core, limits
 from lexiclique.arguments import Indices, Seed, ShouldStop, as_count, as_flag, as_seed, as_threads
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, as_errors
-from lexiclique.selection.plan import FILTERS, Plan, make_plan
+from lexiclique.selection.methods import METHODS
+from lexiclique.selection.plan import Plan, make_plan
 
 # What a call's seed is used for, besides its events.
 _ELITES, _MIXING, _COHORT_ROWS, _COHORT_CASES, _FIRST_COHORT = range(5)
@@ -72,10 +73,9 @@ def selection_events(
     """
     selection = Selection(errors, n, method, seed, maximize, options)
     plan = selection.plan
-    if method not in FILTERS:
-        raise InputError(
-            f"method must be one of {', '.join(FILTERS)} to have events, not {method!r}"
-        )
+    if METHODS[method].filter is None:
+        filters = ", ".join(name for name in METHODS if METHODS[name].filter is not None)
+        raise InputError(f"method must be one of {filters} to have events, not {method!r}")
     if plan.elites:
         raise InputError("elites does not apply to selection_events: they take no event")
     matrix = plan.restrict(selection.matrix)
@@ -108,16 +108,13 @@ class Selection:
         matrix = plan.restrict(self.matrix)
         n = self.n - plan.elites
         call = (matrix, self.maximize, n, self.seed, threads, should_stop)
-        if plan.method in FILTERS:
+        method = METHODS[plan.method]
+        if method.filter is not None:
             parents = _core.lexicase(call, plan.for_core())
-        elif plan.method == "plexicase":
-            parents = _core.plexicase(call, plan.alpha)
-        elif plan.method == "dalex":
-            parents = _core.dalex(call, plan.pressure, plan.relaxed)
-        elif plan.method == "tournament":
-            parents = _core.tournament(call, plan.tournament_size)
-        else:
+        elif plan.method == "cohort":
             parents = self._draw_by_cohort(matrix, n, threads, should_stop)
+        else:
+            parents = getattr(_core, plan.method)(call, *map(plan.option, method.options))
         if plan.elites:
             parents = np.concatenate([parents, self._elites(matrix, threads)])
         if plan.elites or plan.method == "cohort":
@@ -137,8 +134,10 @@ class Selection:
     ) -> Indices:
         individuals, cases = matrix.shape
         plan = self.plan
-        row_parts = np.array_split(self._shuffled(individuals, _COHORT_ROWS), plan.cohorts)
-        case_parts = np.array_split(self._shuffled(cases, _COHORT_CASES), plan.cohorts)
+        row_parts = np.array_split(
+            self._shuffled(individuals, _COHORT_ROWS), plan.option("cohorts")
+        )
+        case_parts = np.array_split(self._shuffled(cases, _COHORT_CASES), plan.option("cohorts"))
         parents, rows_done = [], 0
         for number, (rows, own_cases) in enumerate(zip(row_parts, case_parts, strict=True)):
             share = (rows_done + len(rows)) * n // individuals - rows_done * n // individuals

@@ -1,6 +1,6 @@
-"""The methods and their options. A plan is a checked request, ready for the core."""
+"""A plan is a method with its options checked, ready for the core."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,7 @@ from lexiclique import limits
 from lexiclique.arguments import Floats, Indices, as_amount, as_count, as_flag, as_per_case
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
-
-# Besides these, every method takes `cases` and `elites`.
-OPTIONS = {
-    "lexicase": {"weights"},
-    "epsilon": {"epsilon", "weights"},
-    "epsilon-static": {"epsilon", "weights"},
-    "epsilon-dynamic": {"epsilon", "weights"},
-    "batch": {"batch_size", "weights"},
-    "cohort": {"cohorts", "weights"},
-    "plexicase": {"alpha"},
-    "dalex": {"pressure", "relaxed"},
-    "tournament": {"tournament_size"},
-}
-_REQUIRED = {"batch": "batch_size", "cohort": "cohorts"}
-
-# The methods that narrow a pool case by case, numbered as the core's `Filter` is.
-FILTERS = {"lexicase": 0, "epsilon-static": 1, "epsilon": 2, "epsilon-dynamic": 3, "batch": 4}
+from lexiclique.selection.methods import COMMON_OPTIONS, METHODS, OPTIONS
 
 
 @dataclass(slots=True)
@@ -35,35 +19,32 @@ class Plan:
     epsilon: Floats | None = None
     weights: Floats | None = None
     elites: int = 0
-    batch_size: int = 1
-    cohorts: int = 1
-    alpha: float = 1.0
-    pressure: float = 20.0
-    relaxed: bool = False
-    tournament_size: int = 7
+    numbers: dict[str, Any] = field(default_factory=dict)  # the other options that were given
+
+    def option(self, name: str) -> Any:
+        return self.numbers.get(name, OPTIONS[name].default)
 
     def restrict(self, matrix: Errors) -> Errors:
         return matrix if self.cases is None else np.asfortranarray(matrix[:, self.cases])
 
-    def for_core(self) -> tuple[int, Floats | None, Floats | None, int]:
-        return FILTERS[self.method], self.epsilon, self.weights, self.batch_size
+    def for_core(self) -> tuple[Any, Floats | None, Floats | None, int]:
+        batch_size = self.numbers.get("batch_size", 1)
+        return METHODS[self.method].filter, self.epsilon, self.weights, batch_size
 
 
 def check_names(method: Any, options: dict[str, Any]) -> dict[str, Any]:
     """The options that are given, once it is clear that they all apply to the method."""
-    if not isinstance(method, str) or method not in OPTIONS:
-        raise InputError(f"method must be one of {', '.join(OPTIONS)}, not {method!r}")
+    if not isinstance(method, str) or method not in METHODS:
+        raise InputError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     for name, value in options.items():
-        if name not in ("cases", "elites") and name not in OPTIONS[method]:
-            takers = [other for other, names in OPTIONS.items() if name in names]
-            if not takers:
-                raise InputError(f"unknown option {name!r}")
-            if value is not None:
-                raise InputError(
-                    f"{name} does not apply to method {method!r}, only to {', '.join(takers)}"
-                )
-    if method in _REQUIRED and options.get(_REQUIRED[method]) is None:
-        raise InputError(f"method {method!r} needs {_REQUIRED[method]}")
+        if name not in OPTIONS:
+            raise InputError(f"unknown option {name!r}")
+        if value is not None and name not in (*COMMON_OPTIONS, *METHODS[method].options):
+            takers = ", ".join(other for other in METHODS if name in METHODS[other].options)
+            raise InputError(f"{name} does not apply to method {method!r}, only to {takers}")
+    for name in METHODS[method].required:
+        if options.get(name) is None:
+            raise InputError(f"method {method!r} needs {name}")
     return options and {name: value for name, value in options.items() if value is not None}
 
 
@@ -76,18 +57,19 @@ def make_plan(shape: tuple[int, ...], n: int, method: Any, options: dict[str, An
     _choose_cases(plan, cases, options)
     usable = cases if plan.cases is None else len(plan.cases)
     for name, value in options.items():
-        if name in ("alpha", "pressure"):
-            setattr(plan, name, as_amount(value, name))
-        elif name == "relaxed":
-            plan.relaxed = as_flag(value, name)
-        elif name == "tournament_size":
-            plan.tournament_size = as_count(value, name, 1, limits.TOURNAMENT_SIZE)
-        elif name == "batch_size":
-            plan.batch_size = min(as_count(value, name, 1), usable)
-        elif name == "elites":
+        if name == "elites":
             plan.elites = _at_most(as_count(value, name), name, parents=n, individuals=rows)
         elif name == "cohorts":
-            plan.cohorts = _at_most(as_count(value, name, 1), name, individuals=rows, cases=usable)
+            cohorts = as_count(value, name, 1)
+            plan.numbers[name] = _at_most(cohorts, name, individuals=rows, cases=usable)
+        elif name == "batch_size":
+            plan.numbers[name] = min(as_count(value, name, 1), usable)
+        elif name == "tournament_size":
+            plan.numbers[name] = as_count(value, name, 1, limits.TOURNAMENT_SIZE)
+        elif OPTIONS[name].type is float:
+            plan.numbers[name] = as_amount(value, name)
+        elif OPTIONS[name].type is bool:
+            plan.numbers[name] = as_flag(value, name)
     return plan
 
 

@@ -10,10 +10,11 @@ from lexiclique import _core, limits
 from lexiclique.arguments import Floats, Seed, as_count, as_flag, as_seconds
 from lexiclique.exceptions import InputError, TimeLimitError
 from lexiclique.population import as_errors
+from lexiclique.selection.methods import METHODS
 from lexiclique.selection.parents import select
 from lexiclique.selection.plan import make_plan
 
-_EXACT_METHODS = ("lexicase", "epsilon", "epsilon-static", "epsilon-dynamic")
+_EXACT_METHODS = [name for name, method in METHODS.items() if method.has_probabilities]
 
 
 def selection_probabilities(

@@ -15,8 +15,8 @@ from sqlalchemy.ext.compiler import compiles
 
 from lexiclique import _core
 from lexiclique.exceptions import InputError, ServiceError
-from lexiclique.forks import renew_after_fork
 from lexiclique.store.schema import REVISION, VERSION_TABLE
+from lexiclique.system.forks import renew_after_fork
 
 MIGRATIONS = Path(_core.build_file).parents[1] / "migrations"  # CMake installs the two together
 _MIGRATION_LOCK = int.from_bytes(b"lexiclq")

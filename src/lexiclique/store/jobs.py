@@ -15,11 +15,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, select, update
 
-from lexiclique.environment import Environment
 from lexiclique.exceptions import ConflictError, NotFoundError, QueueFullError
-from lexiclique.fields import Row
+from lexiclique.results.fields import Row
 from lexiclique.store.connection import Now, upsert
 from lexiclique.store.schema import jobs, payloads
+from lexiclique.system.environment import Environment
 
 KINDS = ("selection", "analysis")
 ACTIVE = ("queued", "running")

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, case, func, select
+from sqlalchemy import Select, case, func, select
 
-from lexiclique import fields, limits
+from lexiclique import limits
 from lexiclique.diversity.similarity import bound_terms
 from lexiclique.exceptions import InputError
-from lexiclique.fields import Row
-from lexiclique.query import Query
+from lexiclique.results import fields
+from lexiclique.results.fields import Row
+from lexiclique.results.query import Query
 from lexiclique.store.connection import Store
 from lexiclique.store.results import read_tolerance
-from lexiclique.store.runs import Found, among, find
+from lexiclique.store.runs import Found, among, find, within
 from lexiclique.store.schema import curves, generations, settings
 
 _RUNS_AT_ONCE = 20
@@ -30,12 +31,6 @@ def stream(store: Store, kind: str, query: Query) -> Iterator[Row]:
 
         return iter(summarize(store, found, query))
     return {"history": _history, "curves": _curves, "runs": _runs}[kind](store, found, query)
-
-
-def within(column: ColumnElement[int], span: range | None) -> list[ColumnElement[bool]]:
-    if span is None:
-        return []
-    return [column.between(span.start, span.stop - 1), column % span.step == span.start % span.step]
 
 
 def _check_epsilon(store: Store, found: list[Found], epsilon: float) -> None:

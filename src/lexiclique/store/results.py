@@ -9,11 +9,11 @@ import xxhash
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from lexiclique.diversity.analysis import Analysis, Task
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.diversity.settings import Settings
 from lexiclique.diversity.similarity import Similarity
 from lexiclique.diversity.vectors import resolve_auto
 from lexiclique.exceptions import ConflictError
-from lexiclique.fields import FIGURES
 from lexiclique.population import Errors, narrowest
 from lexiclique.store import runs as run_rows
 from lexiclique.store.connection import upsert

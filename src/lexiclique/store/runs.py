@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, selec
 
 from lexiclique import limits
 from lexiclique.exceptions import NotFoundError
-from lexiclique.query import Query
+from lexiclique.results.query import Query
 from lexiclique.store.connection import upsert
 from lexiclique.store.schema import runs, tags
 
@@ -23,6 +23,12 @@ class Found:
 def among(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
     """Written out, since both databases limit how many parameters a statement has."""
     return column.in_(bindparam(None, list(ids), expanding=True, literal_execute=True))
+
+
+def within(column: ColumnElement[int], span: range | None) -> list[ColumnElement[bool]]:
+    if span is None:
+        return []
+    return [column.between(span.start, span.stop - 1), column % span.step == span.start % span.step]
 
 
 def lock(connection: Connection, name: str, create: bool = True) -> int:

@@ -6,23 +6,15 @@ from typing import Any
 import polars as pl
 from sqlalchemy import ColumnElement, Connection, FromClause, Select, Table, func, select
 
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.diversity.settings import Settings
 from lexiclique.exceptions import ConflictError, InputError
-from lexiclique.fields import QUARTILES, SUMMARY, Row
-from lexiclique.query import Query
+from lexiclique.results.fields import QUARTILES, SUMMARY, Row
+from lexiclique.results.query import Query
 from lexiclique.store.connection import Store
-from lexiclique.store.queries import within
 from lexiclique.store.results import read_settings
-from lexiclique.store.runs import Found, among
+from lexiclique.store.runs import Found, among, within
 from lexiclique.store.schema import curves, generations, settings
-
-_CURVE_SETTINGS = ("maximize", "tolerance", "epsilons")
-_SETTINGS_THAT_MATTER = {
-    "clusters": ("maximize", "tolerance", "threshold", "inclusive"),
-    "best_total_error": ("maximize",),
-    "evaluations": ("maximize", "tolerance"),
-    **dict.fromkeys(("best_epsilon", "k", "k_upper", "bound"), _CURVE_SETTINGS),
-}
 
 
 def summarize(store: Store, found: list[Found], query: Query) -> list[Row]:
@@ -114,9 +106,7 @@ def _fetch(connection: Connection, statement: Select[Any]) -> pl.DataFrame:
 
 
 def _refuse_mixed_settings(connection: Connection, found: list[Found], query: Query) -> None:
-    names = set(_SETTINGS_THAT_MATTER.get(query.measure, ())) - (
-        {"epsilons"} if query.epsilon else set()
-    )
+    names = set(FIGURES[query.measure].settings) - ({"epsilons"} if query.epsilon else set())
     stored = {row.id: read_settings(row) for row in connection.execute(select(settings))}
     relevant = {
         key: Settings(**{name: getattr(used, name) for name in names})

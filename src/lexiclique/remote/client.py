@@ -11,16 +11,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lexiclique import protocol
 from lexiclique.arguments import Indices, Seed, ShouldStop, as_seconds, as_threads
 from lexiclique.diversity.analysis import Task
-from lexiclique.environment import read_environment
 from lexiclique.exceptions import JobError, NotFoundError, TimeLimitError, UnavailableError
-from lexiclique.fields import Row, as_names, as_tags, as_text
-from lexiclique.query import Catalogue, Query, Tags
-from lexiclique.recording import Run
+from lexiclique.remote import protocol
+from lexiclique.remote.transport import Transport
+from lexiclique.results.fields import Row, as_names, as_tags, as_text
+from lexiclique.results.query import Catalogue, Query, Tags
+from lexiclique.runs.recording import Run
 from lexiclique.selection.parents import Selection
-from lexiclique.transport import Transport
+from lexiclique.system.environment import read_environment
 
 _LONG_POLL = 20.0  # seconds; well inside the time-outs of usual proxies
 

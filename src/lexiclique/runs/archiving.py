@@ -13,11 +13,11 @@ from lexiclique.archives.generation import Generation, Reading
 from lexiclique.archives.reader import plan_reading, read_source
 from lexiclique.diversity.analysis import Analysis, Task
 from lexiclique.exceptions import ConflictError, InputError, JobError
-from lexiclique.fields import HISTORY, Row
+from lexiclique.results.fields import HISTORY, Row
 
 if TYPE_CHECKING:
-    from lexiclique.client import Client
-    from lexiclique.local import Database
+    from lexiclique.remote.client import Client
+    from lexiclique.runs.database import Database
 
 _WAITING_ROWS = 1_000  # finished, but behind a slow generation
 

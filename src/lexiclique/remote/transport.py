@@ -17,9 +17,9 @@ from lexiclique.exceptions import (
     TooLargeError,
     UnavailableError,
 )
-from lexiclique.forks import renew_after_fork
-from lexiclique.protocol import rebuild_error
-from lexiclique.tokens import read_token, token_file
+from lexiclique.remote.protocol import rebuild_error
+from lexiclique.remote.tokens import read_token, token_file
+from lexiclique.system.forks import renew_after_fork
 
 _log = logging.getLogger("lexiclique")
 _FIRST_CONTACT_SECONDS = 8  # a service that never answered is more likely mistyped than restarting

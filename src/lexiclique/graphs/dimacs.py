@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from xopen import xopen
 
 from lexiclique import limits
-from lexiclique.archives.faults import naming
 from lexiclique.exceptions import InputError
+from lexiclique.system.files import naming
 
 
 def read_dimacs(path: Path) -> NDArray[np.bool_]:

@@ -6,14 +6,11 @@ from typing import Any, TypeAlias
 
 from lexiclique import limits
 from lexiclique.arguments import as_list
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import InputError
 
 Row: TypeAlias = dict[str, Any]
 
-FIGURES = (
-    *("individuals", "cases", "distinct", "error_diversity", "correlation_diversity", "clusters"),
-    *("best_total_error", "evaluations", "worst_case", "best_epsilon", "k", "k_upper", "bound"),
-)
 HISTORY = ("run", "generation", *FIGURES, "exact", "tolerance")
 CURVES = (
     *("run", "generation", "epsilon", "k", "k_upper", "exact", "bound", "pool_term", "case_term"),

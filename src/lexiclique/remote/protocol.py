@@ -18,8 +18,8 @@ from lexiclique.diversity.analysis import Analysis, Task
 from lexiclique.diversity.settings import Settings
 from lexiclique.diversity.similarity import Similarity
 from lexiclique.exceptions import InputError, LexicliqueError
-from lexiclique.fields import Row, as_tags, as_text
 from lexiclique.population import Errors, narrowest
+from lexiclique.results.fields import Row, as_tags, as_text
 from lexiclique.selection.parents import Selection
 
 PACKED = "application/vnd.lexiclique"

@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 
 from lexiclique.arguments import as_threads
 from lexiclique.diversity.analysis import Analysis, Task
-from lexiclique.environment import read_environment
 from lexiclique.exceptions import NotFoundError
-from lexiclique.fields import Row, as_names, as_tags, as_text
-from lexiclique.protocol import analysis_of, unpack_matrix
-from lexiclique.query import Catalogue, Generations, Query, Runs, Tags
-from lexiclique.recording import Run
+from lexiclique.remote.protocol import analysis_of, unpack_matrix
+from lexiclique.results.fields import Row, as_names, as_tags, as_text
+from lexiclique.results.query import Catalogue, Generations, Query, Runs, Tags
+from lexiclique.runs.recording import Run
 from lexiclique.store import jobs, queries, results
 from lexiclique.store import runs as run_rows
 from lexiclique.store.connection import Store
+from lexiclique.system.environment import read_environment
 
 Location = str | os.PathLike[str] | None
 

@@ -8,8 +8,9 @@ from typing import Any, Self, TypeAlias
 
 from lexiclique import limits
 from lexiclique.arguments import as_list, as_share
+from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import InputError
-from lexiclique.fields import FIGURES, Row, as_tags, as_text
+from lexiclique.results.fields import Row, as_tags, as_text
 
 Runs: TypeAlias = str | Iterable[str] | None
 Tags: TypeAlias = Mapping[str, Any] | None

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from lexiclique.fields import Row
+from lexiclique.results.fields import Row
 
 MEDIA_TYPES = {
     "json": "application/json",

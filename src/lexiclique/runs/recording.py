@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 
 from lexiclique.arguments import Indices, Seed
 from lexiclique.diversity.analysis import Task
-from lexiclique.fields import as_text
-from lexiclique.forks import renew_after_fork
 from lexiclique.population import as_errors
-from lexiclique.protocol import analysis_of, pack_matrix
+from lexiclique.remote.protocol import analysis_of, pack_matrix
+from lexiclique.results.fields import as_text
 from lexiclique.selection.parents import select
+from lexiclique.system.forks import renew_after_fork
 
 _BACKLOG_BYTES = 500_000_000  # of generations not yet handed over; past it, `record` waits
 

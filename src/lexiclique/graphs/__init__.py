@@ -1,0 +1,1 @@
+"""Maximum cliques of any graph, and graphs in files."""

@@ -1,0 +1,1 @@
+"""Result rows: their fields, the queries that ask for them, and their export."""

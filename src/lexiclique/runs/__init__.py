@@ -1,0 +1,1 @@
+"""Runs: the catalogue of them, recording their generations, and analyzing their archives."""
