@@ -12,7 +12,7 @@ SUITES = {
     "selection": ["lexicase", "methods", "deap", "awkward", "lazy", "probabilities"],
     "diversity": ["clusters", "curves", "against_igraph", "dimacs", "threads", "pooled", "large"],
     "inputs": ["evolve"],
-    "storage": ["reading", "queries", "commands"],
+    "storage": ["recording", "reading", "queries", "commands"],
     "service": ["offload", "bodies", "contention", "throughput", "soak"],
 }
 MODULES = {suite: module for module, suites in SUITES.items() for suite in suites}

@@ -30,7 +30,7 @@ from benchmarks.harness import (
     row,
     seconds,
 )
-from lexiclique.diversity.settings import DEFAULT_EPSILONS
+from lexiclique.diversity.measures import DEFAULT_EPSILONS
 from lexiclique.diversity.vectors import distinct_rows
 from lexiclique.graphs.dimacs import read_dimacs
 from lexiclique.population import Errors

@@ -1,12 +1,15 @@
 """Reading logs, querying history, and whole commands."""
 
 import gzip
+import itertools
 import multiprocessing
+import statistics
 import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sqlalchemy import select, true
 
@@ -85,6 +88,24 @@ def reading(inputs: Inputs) -> None:
             with multiprocessing.get_context("spawn").Pool(1) as pool:
                 spent, peak = pool.apply(_analyze_alone, [log])
             row(f"{copies}×", duration(spent), f"{peak} MB")
+
+
+def recording(inputs: Inputs) -> None:
+    heading("`record` of float64, until it returns", "input", "idle", "with analyses under way")
+    for name, errors in inputs.populations():
+        errors = errors.astype(np.float64)
+        with tempfile.TemporaryDirectory() as folder:
+            with lq.open_run("run", database=f"{folder}/new.db") as run:
+                numbers, idle = itertools.count(), []
+
+                def record() -> None:
+                    run.record(errors, next(numbers), time_limit=0.1)  # noqa: B023
+
+                for _ in range(9):
+                    idle.append(seconds(record, 1e-9))
+                    run.wait()
+                busy = [seconds(record, 1e-9) for _ in range(15)]
+            row(name, duration(statistics.median(idle)), duration(statistics.median(busy)))
 
 
 def fill(database: lq.Database, runs: int = 2400, generations: int = 300) -> None:

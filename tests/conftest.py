@@ -4,6 +4,7 @@ import os
 import hypothesis
 import pytest
 
+import lexiclique as lq
 from lexiclique import _core
 from support import SHARED
 from support.servers import MissingProgramError, Postgres, Redis, Service
@@ -99,3 +100,20 @@ def embedded():
 def client(service):
     with service.client() as connected:
         yield connected
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "service"])
+def catalogue(request):
+    if request.param == "service":
+        with request.getfixturevalue("embedded").client() as client:
+            for run in client.runs():
+                client.delete(run["run"])
+            yield client
+        return
+    url = (
+        request.getfixturevalue("postgres").new_database()
+        if request.param == "postgresql"
+        else "history.db"
+    )
+    with lq.Database(url) as database:
+        yield database

@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "population/sums.hpp"
+#include "population/survey.hpp"
 #include "population/text.hpp"
 #include "population/tolerance.hpp"
 
@@ -42,6 +43,16 @@ static py::tuple read_lines(const py::list& lines, char separator, size_t cases)
 void bind_population(py::module_& module) {
   module.def("read_integers", read_lines<std::int64_t>);
   module.def("read_doubles", read_lines<double>);
+
+  py::class_<Survey>(module, "Survey", py::module_local())
+      .def_readonly("is_whole", &Survey::is_whole)
+      .def_readonly("fits_float", &Survey::fits_float)
+      .def_readonly("lowest", &Survey::lowest)
+      .def_readonly("highest", &Survey::highest);
+  module.def("survey", [](const py::array& errors) {
+    const Matrix matrix = as_matrix(errors, false);
+    return Call(1).complete([&](Runtime&) { return survey(matrix); });
+  });
 
   module.def("representatives", [](const py::array& errors, size_t threads) {
     const Matrix matrix = as_matrix(errors, false);

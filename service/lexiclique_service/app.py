@@ -17,9 +17,11 @@ from starlette.requests import ClientDisconnect
 import lexiclique
 from lexiclique.exceptions import InputError, LexicliqueError, ServiceError
 from lexiclique.remote.protocol import STATUS
-from lexiclique_service import dashboard_routes, history_routes, job_routes
+from lexiclique.store.sweeper import sweep_until
+from lexiclique_service import dashboard_routes, job_routes, query_routes, run_routes
 from lexiclique_service.context import Context
-from lexiclique_service.sweeper import sweep_until
+
+_SWEEP_SECONDS = 0.5
 
 
 def make_app(context: Context) -> FastAPI:
@@ -29,7 +31,8 @@ def make_app(context: Context) -> FastAPI:
         stopped = threading.Event()
         relay = (context.broker.endings(), asyncio.get_running_loop())
         threading.Thread(target=context.endings.relay, args=relay, daemon=True).start()
-        threading.Thread(target=sweep_until, args=(stopped, context), daemon=True).start()
+        sweep = (stopped, context.store, context.broker, context.environment, _SWEEP_SECONDS)
+        threading.Thread(target=sweep_until, args=sweep, daemon=True).start()
         yield
         stopped.set()
 
@@ -42,7 +45,7 @@ def make_app(context: Context) -> FastAPI:
         max_body_size=1_000_000,  # the routes that take a matrix have limits of their own
     )
     app.state.context = context
-    for routes in (job_routes, history_routes, dashboard_routes):
+    for routes in (job_routes, query_routes, run_routes, dashboard_routes):
         app.include_router(routes.router)
     app.mount("/dashboard", StaticFiles(directory=dashboard_routes.FILES))
     app.add_exception_handler(LexicliqueError, _explain)

@@ -13,6 +13,7 @@ from fastapi import HTTPException, Request
 from lexiclique import limits
 from lexiclique.archives.arrays import read_header, read_values
 from lexiclique.exceptions import InputError
+from lexiclique.packing import pack_matrix, unpack_matrix
 from lexiclique.population import Errors, as_errors
 from lexiclique.remote import protocol
 from lexiclique.system.environment import Environment
@@ -71,7 +72,7 @@ def decode(request: Request, body: bytes, environment: Environment) -> Upload:
     if kind == protocol.PACKED:
         line, _, packed = body.partition(b"\n")
         return Upload(
-            protocol.unpack_matrix(packed, environment.max_cells, most),
+            unpack_matrix(packed, environment.max_cells, most),
             packed,
             options | _json_object(line),
         )
@@ -87,7 +88,7 @@ def decode(request: Request, body: bytes, environment: Environment) -> Upload:
             raise (type(error) if isinstance(error, InputError) else InputError)(
                 f"body: {error}"
             ) from None
-    return Upload(matrix, protocol.pack_matrix(matrix), options)
+    return Upload(matrix, pack_matrix(matrix), options)
 
 
 def _decompress(body: bytes, encoding: str, most: int) -> bytes:

@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from lexiclique_service.access import OWNER, VIEWER
 from lexiclique_service.context import Shared
-from lexiclique_service.history_routes import SummaryChoice, respond
+from lexiclique_service.query_routes import SummaryChoice, respond
 
 FILES = Path(__file__).parent / "dashboard"
 _POLICY = (

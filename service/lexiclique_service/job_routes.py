@@ -1,16 +1,15 @@
 """Submitting jobs, waiting for them, and cancelling them."""
 
 import time
-import uuid
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Header, Query, Request
+from fastapi import APIRouter, Body, Header, Query, Request
 from fastapi.responses import JSONResponse
 
-from lexiclique.results.fields import Row
-from lexiclique.store import jobs
+from lexiclique.results.fields import Row, as_text
+from lexiclique.store import history, job_lists
 from lexiclique_service import bodies, schemas, submissions
 from lexiclique_service.access import OWNER, VIEWER
 from lexiclique_service.context import Context, Shared
@@ -48,8 +47,25 @@ async def select(
 async def analyze(
     request: Request, context: Shared, wait: Wait = 0, key: Key = None
 ) -> JSONResponse:
-    """Measure a generation's diversity; with a `run` and a `generation`, store it in history."""
+    """Measure a generation's diversity; with a `run` and a `generation`, store it in history.
+    Cancelling the job takes such a generation back."""
     return await _submit(request, context, "analysis", submissions.submit_analysis, key, wait)
+
+
+@router.post("/generations", dependencies=OWNER, **schemas.submission(schemas.Analysis))
+async def record(
+    request: Request, context: Shared, wait: Wait = 0, key: Key = None
+) -> JSONResponse:
+    """Store a `run`'s `generation` for good, and queue its analysis."""
+    return await _submit(request, context, "analysis", submissions.submit_generation, key, wait)
+
+
+@router.post("/jobs/unsettled", dependencies=VIEWER, include_in_schema=False)
+def unsettled(
+    context: Shared, jobs: Annotated[list[str], Body(embed=True, max_length=1000)]
+) -> list[Row]:
+    with context.store.reading() as connection:
+        return job_lists.unsettled(connection, [job for job in jobs if job.isalnum()])
 
 
 @router.get("/jobs", dependencies=VIEWER)
@@ -58,10 +74,11 @@ def list_jobs(
     state: Literal["queued", "running", "done", "failed", "cancelled"] | None = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 50,
     offset: Annotated[int, Query(ge=0, le=2**31)] = 0,
+    run: str | None = None,
 ) -> dict[str, Any]:
     """The depth of each queue, a page of jobs, and their total number."""
     with context.store.reading() as connection:
-        return jobs.overview(connection, state, limit, offset)
+        return job_lists.overview(connection, state, limit, offset, run and as_text(run, "run"))
 
 
 @router.get("/jobs/{job_id}", dependencies=VIEWER, response_model=schemas.Job)
@@ -76,8 +93,8 @@ async def cancel_job(job_id: str, context: Shared) -> JSONResponse:
 
     def cancel() -> Row:
         with context.store.writing() as connection:
-            jobs.cancel(connection, jobs.describe(connection, job_id)["id"])
-            return jobs.describe(connection, job_id)
+            history.cancel(connection, job_id)
+            return job_lists.describe(connection, job_id)
 
     job = await to_thread.run_sync(cancel)
     context.endings.notify(job_id)
@@ -89,22 +106,20 @@ async def cancel_job(job_id: str, context: Shared) -> JSONResponse:
 )
 def extend_job(job_id: str, time_limit: float, context: Shared, key: Key = None) -> JSONResponse:
     """Make a new job that gives an unproved analysis a longer time limit."""
-    return _reply(submissions.extend_analysis(context, job_id, time_limit, key or uuid.uuid4().hex))
+    return _reply(submissions.extend_analysis(context, job_id, time_limit, key))
 
 
 async def _submit(
     request: Request,
     context: Context,
     kind: str,
-    submit: Callable[[Context, bodies.Upload, str], Row],
+    submit: Callable[[Context, bodies.Upload, str | None], Row],
     key: str | None,
     wait: float,
 ) -> JSONResponse:
     body = await bodies.receive(request, context.environment)
     job = await to_thread.run_sync(
-        lambda: submit(
-            context, bodies.decode(request, body, context.environment), key or uuid.uuid4().hex
-        ),
+        lambda: submit(context, bodies.decode(request, body, context.environment), key),
         limiter=_THREADS[kind],
     )
     return _reply(job | await _await_end(context, job, wait))
@@ -125,7 +140,7 @@ async def _await_end(context: Context, job: Row, seconds: float) -> Row:
 async def _describe(context: Context, job_id: str) -> Row:
     def describe() -> Row:
         with context.store.reading() as connection:
-            return jobs.describe(connection, job_id)
+            return job_lists.describe(connection, job_id)
 
     return await to_thread.run_sync(describe, limiter=_THREADS["waiting"])
 

@@ -4,6 +4,7 @@ gets the same message here as in Python."""
 import sys
 from typing import Any, Literal
 
+from fastapi import Response
 from pydantic import BaseModel, Field, create_model
 
 from lexiclique.diversity import measures
@@ -36,7 +37,7 @@ class _Selection(_Matrix):
     seed: int | None = None
     maximize: bool = False
     analysis: dict[str, Any] | None = Field(
-        None, description="Also queue an analysis of the matrix, with these options of /analyses."
+        None, description="Also record the matrix, with these options of /generations."
     )
 
 
@@ -51,6 +52,10 @@ class _Analysis(_Matrix):
     generation: int | None = None
     tags: dict[str, str] | None = None
     replace: bool = False
+    run_key: str | None = Field(None, description="From opening the run.")
+    sample_of: int | None = Field(None, description="If the cases are a sample: of how many.")
+    values: dict[str, float | None] | None = Field(None, description="Your own numbers, to log.")
+    keep_errors: bool | Literal["auto", "never"] = "auto"
 
 
 Selection = create_model("Selection", __base__=_Selection, **_fields(methods.OPTIONS))
@@ -64,7 +69,9 @@ class Job(BaseModel):
     run: str | None
     generation: int | None
     attempt: int
+    worker: str | None
     submitted: float = Field(description="Seconds since 1970.")
+    started: float | None
     ended: float | None
     progress: list[dict[str, float]] | None = Field(
         description="Each epsilon, with k and k_upper so far."
@@ -82,6 +89,14 @@ class Fault(BaseModel):
 FAULTS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Fault}, 503: {"model": Fault}}
 
 
+OWN_BODY_LIMIT: dict[str, Any] = {"max_body_size": sys.maxsize}  # bodies.receive enforces one
+
+
+def binary_reply(*media_types: str) -> dict[str, Any]:
+    content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
 def submission(model: type[BaseModel]) -> dict[str, Any]:
     """The docs of a route that reads its own body."""
     array = {
@@ -91,7 +106,7 @@ def submission(model: type[BaseModel]) -> dict[str, Any]:
     }
     content = {JSON: {"schema": model.model_json_schema()}, NPY: {"schema": array}}
     return {
-        "max_body_size": sys.maxsize,  # bodies.receive enforces the limit, and names it
+        **OWN_BODY_LIMIT,
         "response_model": Job,
         "response_description": "The job has ended.",
         "responses": {202: {"model": Job, "description": "The job is stored, and has not ended."}},

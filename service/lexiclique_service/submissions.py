@@ -1,114 +1,173 @@
 """Checking requests for jobs, and storing them. A job is acknowledged only once it is on disk."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import xxhash
 from sqlalchemy import Connection
 
 from lexiclique import limits
-from lexiclique.exceptions import ConflictError, InputError, QueueFullError, TooLargeError
+from lexiclique.diversity.settings import Request
+from lexiclique.diversity.task import Task
+from lexiclique.exceptions import (
+    ConflictError,
+    InputError,
+    NotFoundError,
+    QueueFullError,
+    TooLargeError,
+)
+from lexiclique.packing import unpack_matrix
 from lexiclique.remote import protocol
+from lexiclique.results.entry import ENTRY_OPTIONS, Entry
 from lexiclique.results.fields import Row
-from lexiclique.store import jobs, results, runs
+from lexiclique.store import history, job_lists, jobs, matrices, runs
 from lexiclique_service.bodies import Upload
 from lexiclique_service.context import Context
 
 
-def submit_selection(context: Context, upload: Upload, key: str) -> Row:
-    """With the option `analysis`, the matrix makes a job of each kind."""
+def submit_selection(context: Context, upload: Upload, key: str | None) -> Row:
+    """With the option `analysis`, the matrix is recorded too. If that is refused, the run still
+    gets its parents."""
     options = dict(upload.options)
     wish = options.pop("analysis", None)
-    selection = protocol.selection_of(upload.matrix, options)
+    selection = protocol.read_selection(upload.matrix, options)
     limits.enforce(selection.n, context.environment.max_parents, "n")
-    order = jobs.Order(
-        "selection", key, _digest(upload), options | {"seed": selection.seed}, upload.packed
-    )
+    options["seed"] = selection.seed
     if not isinstance(wish, dict | None):
         raise InputError("analysis must be an object with a run, a generation and any settings")
-    analysis, refusal = None, None
+    analysis, companion = None, None
     if wish is not None:
         try:
-            analysis = _Analysis(
-                context, upload, {"maximize": selection.maximize} | wish, f"{key} analysis"
-            )
+            wish = {"maximize": selection.maximize} | wish
+            analysis = _Analysis.of(context, upload, wish, key and f"{key} analysis")
         except TooLargeError as error:
-            refusal = str(error)
+            companion = _refusal(error)
 
     with context.store.writing() as connection:
-        job_id = jobs.find_repeat(connection, order) or jobs.submit(
-            connection, order, context.environment
-        )
-        job = jobs.describe(connection, job_id)
+        digest = _digest(upload)
+        job_id = jobs.find_repeat(connection, key, digest)
         if analysis:
             try:
                 with connection.begin_nested():
-                    job["analysis"] = analysis.submit(connection)
-            except (QueueFullError, ConflictError) as error:
-                refusal = str(error)
-    if refusal:  # the run still gets its parents
-        job["analysis"] = {"state": "refused", "error": refusal}
-    _ring(context, job, job.get("analysis"))
-    return job
+                    companion = analysis.submit(connection, context)
+                    options["recorded"] = analysis.place(connection, companion)
+            except (QueueFullError, ConflictError, NotFoundError) as error:
+                companion = _refusal(error)
+        if job_id is None:
+            order = jobs.Order("selection", key, digest, options, upload.packed)
+            jobs.check_room(connection, order, context.environment)
+            job_id = jobs.submit(connection, order)
+        job = job_lists.describe(connection, job_id)
+    _ring(context, job, companion)
+    return job | ({"analysis": companion} if companion else {})
 
 
-def submit_analysis(context: Context, upload: Upload, key: str) -> Row:
-    analysis = _Analysis(context, upload, upload.options, key)
+def submit_analysis(context: Context, upload: Upload, key: str | None) -> Row:
+    return _submit(context, _Analysis.of(context, upload, upload.options, key), is_provisional=True)
+
+
+def submit_generation(context: Context, upload: Upload, key: str | None) -> Row:
+    analysis = _Analysis.of(context, upload, upload.options, key)
+    if analysis.entry is None:
+        raise InputError("run and generation must be given")
+    return _submit(context, analysis, is_provisional=False)
+
+
+def extend_analysis(context: Context, job_id: str, time_limit: float, key: str | None) -> Row:
     with context.store.writing() as connection:
-        job = analysis.submit(connection)
+        job = job_lists.describe(connection, job_id)
+        run = job["run"] and runs.try_lock(connection, "name", job["run"])
+        options, _ = job_lists.read_terms(connection, job_id)
+        packed = jobs.read_matrix(connection, job_id)
+        keep = run and matrices.read_keep(connection, run.id, job["generation"])
+        if run and keep:
+            packed = matrices.read(connection, run.id, job["generation"])
+    is_unproved = job["state"] == "done" and job["result"].get("exact") is False
+    if not (is_unproved and options and packed):
+        raise ConflictError(
+            f"job {job_id} is not an analysis that ended unproved, or its matrix is gone; "
+            "send the generation again with a longer time_limit"
+        )
+    if time_limit <= (options["time_limit"] or 0):
+        raise InputError(
+            f"time_limit must be more than the {options['time_limit']:g} s that the job had"
+        )
+    options = jobs.request_in(options).options | {"time_limit": time_limit}
+    if run:
+        stored = context.database.export(run.name, history.only(job["generation"]), False)
+        sample_of = next((each.sample_of for each in stored.generations.values()), None)
+        options |= {"run": run.name, "run_key": run.key, "generation": job["generation"]}
+        options |= {"keep_errors": keep, "sample_of": sample_of, "must_be_stored": True}
+    upload = Upload(unpack_matrix(packed), packed, options)
+    return _submit(context, _Analysis.of(context, upload, options, key), is_provisional=False)
+
+
+def within_time_limit(context: Context, options: dict[str, Any]) -> dict[str, Any]:
+    """No limit means the service's longest."""
+    longest = context.environment.max_time_limit
+    if "time_limit" not in options:
+        return options
+    if options["time_limit"] is None:
+        return options | {"time_limit": longest}
+    asked = Request.of(time_limit=options["time_limit"]).time_limit
+    if asked > longest:
+        raise InputError(f"time_limit: {asked:g} s is more than the limit of {longest:g} s")
+    return options
+
+
+@dataclass(frozen=True)
+class _Analysis:
+    order: jobs.Order  # as it would be outside any run
+    entry: Entry | None
+
+    @classmethod
+    def of(
+        cls, context: Context, upload: Upload, options: dict[str, Any], key: str | None
+    ) -> "_Analysis":
+        """Does all that is slow, so that the transaction is short."""
+        options = within_time_limit(context, options)
+        if any(options.get(name) not in (None, {}, False) for name in ENTRY_OPTIONS) or (
+            options.get("generation") is not None
+        ):
+            entry = Entry.of(upload.matrix, options)
+            entry.prepare(upload.packed)
+            task = entry.task
+        else:
+            settings = {name: options[name] for name in options.keys() - set(ENTRY_OPTIONS)}
+            entry, task = None, Task.of(upload.matrix, Request.of(**settings))
+            _ = task.outline  # which refuses what is too large
+        order = jobs.Order("analysis", key, _digest(upload), task.request.options, upload.packed)
+        return cls(order, entry)
+
+    def submit(self, connection: Connection, context: Context, is_provisional: bool = False) -> Row:
+        order = self.order
+        job_id = jobs.find_repeat(connection, order.key, order.digest)
+        if job_id is None and self.entry:
+            job_id = history.record(connection, self.entry, order.key, order.digest, is_provisional)
+        elif job_id is None:
+            jobs.check_room(connection, order, context.environment)
+            job_id = jobs.submit(connection, order)
+        return job_lists.describe(connection, str(job_id))
+
+    def place(self, connection: Connection, job: Row) -> Row | None:
+        """Where a selection from this matrix logs its statistics."""
+        if self.entry is None:
+            return None
+        run_key = self.entry.run_key or runs.lock(connection, job["run"]).key
+        digest = self.entry.outline.digest
+        return {"run_key": run_key, "generation": self.entry.generation, "digest": digest}
+
+
+def _submit(context: Context, analysis: _Analysis, is_provisional: bool) -> Row:
+    with context.store.writing() as connection:
+        job = analysis.submit(connection, context, is_provisional)
     _ring(context, job)
     return job
 
 
-def extend_analysis(context: Context, job_id: str, time_limit: float, key: str) -> Row:
-    with context.store.reading() as connection:
-        options, packed = jobs.reopen(connection, job_id)
-    if time_limit <= options["time_limit"]:
-        raise InputError(
-            f"time_limit must be more than the {options['time_limit']:g} s that the job had"
-        )
-    options |= {"time_limit": time_limit, "replace": False, "tags": None}
-    return submit_analysis(context, Upload(protocol.unpack_matrix(packed), packed, options), key)
-
-
-class _Analysis:
-    """Making one does all that is slow, so that the transaction is short."""
-
-    def __init__(self, context: Context, upload: Upload, options: dict[str, Any], key: str) -> None:
-        self._limits, longest = context.environment, context.environment.max_time_limit
-        if options.get("time_limit", 0) is None:
-            options = options | {"time_limit": longest}
-        task, place = protocol.analysis_of(upload.matrix, options)
-        if task.time_limit > longest:
-            raise InputError(
-                f"time_limit: {task.time_limit:g} s is more than the limit of {longest:g} s"
-            )
-        task.check_size(threads=1)
-        self._order = jobs.Order(
-            "analysis", key, _digest(upload), task.options | place, upload.packed
-        )
-        self._entry = results.Entry.at(place, task)
-
-    def submit(self, connection: Connection) -> Row:
-        order, result = self._order, None
-        if job_id := jobs.find_repeat(connection, order):
-            return jobs.describe(connection, job_id)
-        if self._entry:
-            entry = self._enter(connection, self._entry)
-            order = replace(order, options=order.options | entry.task.options)
-            if (stored := results.look_up(connection, entry)) and stored.answers(entry.task):
-                result = protocol.write_analysis(stored.analysis)
-        return jobs.describe(connection, jobs.submit(connection, order, self._limits, result))
-
-    def _enter(self, connection: Connection, entry: results.Entry) -> results.Entry:
-        if entry.replace:  # jobs are locked before their run, here as in workers
-            jobs.cancel_superseded(connection, entry.run, entry.generation, self._order.digest)
-        run_id = runs.lock(connection, entry.run)
-        runs.set_tags(connection, run_id, self._order.options["tags"])
-        if not jobs.has_active(connection, entry.run):
-            results.unsettle_if_empty(connection, run_id)
-        return results.settle_tolerance(connection, entry)
+def _refusal(error: Exception) -> Row:
+    return {"state": "refused", "error": str(error), "error_type": type(error).__name__}
 
 
 def _digest(upload: Upload) -> str:

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,7 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 ShouldStop: TypeAlias = Callable[[], bool] | None
 
 _BOOLEANS = (bool, np.bool_)
+_ROUNDING = 2e-15  # what a few steps of arithmetic can add to a share
 
 
 def as_count(value: Any, name: str, least: int = 0, most: int | None = None) -> int:
@@ -58,11 +60,19 @@ def as_seconds(seconds: Any, name: str = "time_limit") -> float:
 
 
 def as_share(value: Any, name: str) -> Fraction:
-    """A number above 0 and up to 1, read as the decimal that was typed: 0.07 is 7/100."""
+    """A number above 0 and up to 1, as the fraction that was meant: 0.07 is 7/100, 20/300 is 1/15,
+    and 0.15000000000000002 is 3/20."""
     is_number = isinstance(value, (numbers.Real, Decimal)) and not isinstance(value, bool)
-    if not is_number or value != value or value <= 0 or not value <= 1 or not float(value):
+    if not is_number or value != value or not 0 < value <= 1 + _ROUNDING or not float(value):
         raise InputError(f"{name} must be a number above 0 and at most 1, not {value!r}")
-    return Fraction(str(value))
+    return _meant(str(value))
+
+
+@lru_cache(1024)
+def _meant(text: str) -> Fraction:
+    typed = Fraction(text)
+    simple = typed.limit_denominator(10**7)
+    return simple if simple and abs(simple - typed) <= _ROUNDING else typed
 
 
 def as_threads(threads: Any) -> int:

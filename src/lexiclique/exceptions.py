@@ -19,6 +19,10 @@ class ConflictError(InputError):
     """What was sent contradicts what is stored."""
 
 
+class OtherRunError(ConflictError):
+    """What was sent is from another run than the one that is stored under its name."""
+
+
 class NotFoundError(InputError):
     """There is no such run or job."""
 
@@ -50,6 +54,13 @@ class Interrupted(KeyboardInterrupt):
         super().__init__()
         self.result = result
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result,)
+
 
 class ArchiveWarning(UserWarning):
     """Part of an archive was left out, such as a last generation that is not whole."""
+
+
+class HistoryWarning(UserWarning):
+    """Some generations could not be measured again, as their matrices are not kept."""

@@ -12,6 +12,8 @@ PROBABILITY_BYTES = 2_000_000_000  # for the states of selection_probabilities
 GENERATION = 2**31 - 1
 NAME_LENGTH = 500  # of a run's name, and of a tag's key or value
 TAGS = 100  # on one run
+VALUES = 100  # logged in one call
+KEPT_BYTES = 100_000_000  # of one run's matrices, with keep_errors="auto"
 
 
 def enforce(amount: int, limit: int, what: str) -> None:

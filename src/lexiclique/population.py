@@ -1,19 +1,20 @@
 """Turns what users pass as `errors` into a matrix that the core can read in place."""
 
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lexiclique import limits
+from lexiclique import _core, limits
 from lexiclique.exceptions import InputError
 
 Errors: TypeAlias = NDArray[Any]
 
 _NATIVE = {np.dtype(code) for code in "bBhHiIlLqQfd"}
+_INTEGERS = [(code, np.iinfo(code)) for code in "BbHhIiqQ"]  # the narrowest first
 _EXACT_IN_FLOAT = 2**53
 
 
@@ -97,31 +98,34 @@ def rounded(value: Any) -> float:
         return np.inf if value > 0 else -np.inf
 
 
-def _pieces(matrix: Errors) -> Iterator[Errors]:
-    """The values in memory order, in pieces that fit the cache, the first of them small."""
-    values, piece = matrix.ravel("K"), 32_768
-    yield values[:256]
-    for start in range(256, len(values), piece):
-        yield values[start : start + piece]
-
-
 def has_fractions(matrix: Errors) -> bool:
     """Whether any finite value is not a whole number."""
-    return matrix.dtype.kind == "f" and any(
-        (np.floor(part) < part).any() for part in _pieces(matrix)
-    )
+    return matrix.dtype.kind == "f" and bool((np.floor(matrix) < matrix).any())
+
+
+def cases_with_fractions(matrix: Errors) -> NDArray[np.bool_]:
+    """For each case, whether any of its finite values is not a whole number."""
+    if matrix.dtype.kind != "f":
+        return np.zeros(matrix.shape[1], bool)
+    first_rows = matrix[:32]  # these settle most continuous cases
+    found = np.asarray((np.floor(first_rows) < first_rows).any(axis=0))
+    others = matrix[:, ~found]
+    found[~found] = (np.floor(others) < others).any(axis=0)
+    return found
 
 
 def narrowest(matrix: Errors) -> Errors:
     """The same values, in a dtype that depends on them alone and is as small as they allow."""
-    if not has_fractions(matrix):
-        low, high = matrix.min().item(), matrix.max().item()
-        for code in "BbHhIiqQ":
-            if np.iinfo(code).min <= low and high <= np.iinfo(code).max:
-                return matrix.astype(code, copy=False)
-    with np.errstate(over="ignore"):
-        fits = all(
-            np.array_equal(part.astype(np.float32), part, equal_nan=True)
-            for part in _pieces(matrix)
-        )
-    return matrix.astype(np.float32, copy=False) if fits else matrix
+    if matrix.dtype == np.uint8:
+        return matrix
+    if matrix.dtype.kind != "f":
+        return matrix.astype(_integer_type(matrix.min().item(), matrix.max().item()), copy=False)
+    found = _core.survey(np.require(matrix.ravel("K")[None], requirements="A"))
+    if found.is_whole and (dtype := _integer_type(found.lowest, found.highest)):
+        return matrix.astype(dtype)
+    return matrix.astype(np.float32, copy=False) if found.fits_float else matrix
+
+
+def _integer_type(lowest: float, highest: float) -> str | None:
+    fitting = (code for code, info in _INTEGERS if info.min <= lowest and highest <= info.max)
+    return next(fitting, None)

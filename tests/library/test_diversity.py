@@ -135,6 +135,14 @@ def test_auto_tolerance():
     )
 
 
+def test_one_fraction_changes_the_tolerance_of_its_own_case_alone():
+    errors = population("rswn-lexicase-g10").astype(float)
+    errors[0, 0] += 0.5
+    found = lq.analyze(errors, measures=["clusters"])
+    assert found.tolerance == (reference.mad(errors[:, 0].tolist()), *[0] * 199)
+    assert abs(found.clusters - 47) <= 2
+
+
 def test_an_unproved_curve_says_so_and_never_falls():
     found = lq.analyze(hard_errors(), time_limit=0.2)
     assert found.exact is False

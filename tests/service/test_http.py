@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import lexiclique as lq
+from lexiclique.packing import pack_matrix
 from lexiclique.remote import protocol
 from support import cli, random_errors
 from support.servers import Service
@@ -106,14 +107,14 @@ def test_an_idempotency_key_makes_one_job(http):
         ),
         (
             "analyses",
-            b"{}\n" + protocol.pack_matrix(np.zeros((999, 999))),
+            b"{}\n" + pack_matrix(np.zeros((999, 999))),
             PACKED,
             413,
             "individuals × cases",
         ),
         (
             "analyses",
-            b"{}\n" + protocol.pack_matrix(random_errors(0))[:-5],
+            b"{}\n" + pack_matrix(random_errors(0))[:-5],
             PACKED,
             422,
             "cannot be read",

@@ -1,6 +1,5 @@
 """Jobs through the Python client: embedded, and on Redis with PostgreSQL."""
 
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -108,9 +107,32 @@ def test_what_is_cancelled_or_superseded_leaves_no_trace(client):
     superseded = run.analyze(hard_errors(), 0, replace=True, time_limit=3600)
     run.analyze(whole, 0, replace=True).result(60)
     assert superseded.status() == "cancelled"
-    assert len(run.select(whole[:5], generation=0)) == 5  # a conflict costs no parents
     with pytest.raises(lq.ConflictError):
-        run.wait()
+        run.select(whole[:5], generation=0)
+
+
+def test_cancelling_leaves_a_recorded_generation_stored(client):
+    run = client.run("cancelled by another")
+    run.record(hard_errors(), 0, time_limit=3600)
+    [job] = client.jobs(run=run.name)["jobs"]
+    assert client.job(job["id"]).cancel()
+    run.wait()
+    assert (client.errors(run.name, 0) == hard_errors()).all()
+
+
+def test_deleting_a_run_is_complete(service, client):
+    body = {"errors": hard_errors().tolist(), "run": "gone", "generation": 0, "time_limit": 0}
+    request = {"json": body | {"tags": {"arm": "a"}}, "headers": {"Idempotency-Key": "gone 0"}}
+    with service.http() as http:
+        job = client.job(http.post("/analyses?wait=60", **request).json()["id"])
+        run = client.run("gone")
+        client.delete("gone")
+        for bring_back in (lambda: job.extend(1), lambda: run.record([[1]], 1)):
+            with pytest.raises(lq.NotFoundError):
+                bring_back()
+        assert client.runs("gone*") == []
+        assert http.post("/analyses?wait=60", **request).json()["state"] == "done"
+    assert [(row["generation"], row["arm"]) for row in client.history("gone")] == [(0, "a")]
 
 
 def test_a_full_analysis_queue_delays_no_parents_and_drops_nothing(backend):
@@ -120,14 +142,14 @@ def test_a_full_analysis_queue_delays_no_parents_and_drops_nothing(backend):
     ):
         blocker = client.analyze(hard_errors(), time_limit=3600)
         eventually(lambda: blocker.status() == "running")
-        with client.run("backlog") as run, ThreadPoolExecutor() as background:
+        with client.run("backlog") as run:
             for generation in range(3):
                 assert len(run.select(random_errors(generation), generation=generation)) == 30
             refused = service.http().post("/analyses", json={"errors": [[1]]})
             assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
-            patient = background.submit(run.analyze, random_errors(3), 3)
+            run.analyze(random_errors(3), 3)
+            assert client.runs("backlog")[0]["pending"] == 4
             blocker.cancel()
-            patient.result().result(60)
         assert [row["generation"] for row in client.history("backlog")] == [0, 1, 2, 3]
         with pytest.raises(lq.TimeLimitError, match=r"limit of 0\.5 s"):
             client.select(population("vector-average-g2"), 10_000_000, "dalex")

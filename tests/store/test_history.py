@@ -1,8 +1,6 @@
 """Recording and querying, on SQLite, on PostgreSQL, and through the service."""
 
 import multiprocessing
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -10,29 +8,7 @@ import pytest
 
 import lexiclique as lq
 from lexiclique.results.fields import HISTORY
-from support import eventually, hard_errors, random_errors
-
-
-@pytest.fixture(params=["sqlite", "postgresql", "service"])
-def catalogue(request):
-    if request.param == "service":
-        with request.getfixturevalue("embedded").client() as client:
-            for run in client.runs():
-                client.delete(run["run"])
-            yield client
-        return
-    url = (
-        request.getfixturevalue("postgres").new_database()
-        if request.param == "postgresql"
-        else "history.db"
-    )
-    with lq.Database(url) as database:
-        yield database
-
-
-def analyze(run, errors, generation, **settings):
-    outcome = run.analyze(errors, generation, **settings)
-    return outcome.result(60) if run.is_remote else outcome
+from support import analyze, eventually, hard_errors, random_errors
 
 
 def test_a_row_holds_the_analysis_and_the_tags(catalogue):
@@ -91,15 +67,21 @@ def test_more_time_tightens_and_less_never_loosens(catalogue):
     assert catalogue.runs()[0]["unproved"] == 1
 
 
-def test_a_run_keeps_its_first_tolerance(catalogue):
+def test_auto_tolerance_is_decided_for_each_generation_alone(catalogue):
     whole, continuous = random_errors(0), random_errors(0) / 3
-    for name, matrices in {"a": (whole, continuous), "b": (continuous, whole)}.items():
-        for generation, errors in enumerate(matrices):
-            analyze(catalogue.run(name), errors, generation)
-    assert [row["tolerance"] for row in catalogue.history()] == [0, 0, "mad", "mad"]
+    mixed = np.c_[whole[:, :-1], continuous[:, -1]]
+    matrices = {"a": (np.full_like(whole, 10**6), continuous), "b": (mixed, whole)}
+    for name, generations in matrices.items():
+        for generation, errors in enumerate(generations):
+            assert analyze(catalogue.run(name), errors, generation) == lq.analyze(errors)
+    tolerances = [row["tolerance"] for row in catalogue.history()]
+    assert tolerances == [0, "mad", [0] * 11 + [pytest.approx(1 / 3)], 0]
+    assert [row["runs"] for row in catalogue.summary("clusters")] == [2, 2]
+
+    analyze(catalogue.run("exact"), whole, 1, tolerance=0)
+    assert catalogue.summary("clusters", runs=["b", "exact"], generations=1)[0]["runs"] == 2
     with pytest.raises(lq.ConflictError, match=r"different settings.*tolerance"):
         catalogue.summary("clusters")
-    assert catalogue.summary("distinct")[0]["runs"] == 2
 
 
 def test_filters_and_summaries(catalogue):
@@ -152,25 +134,15 @@ def test_tagging_and_deleting(catalogue):
     assert {row["run"] for row in catalogue.curves()} == {"ab"}
 
 
-def test_background_recording_copies_waits_and_raises(catalogue):
+def test_recording_copies_the_matrix_and_raises_a_conflict_at_once(catalogue):
     errors = random_errors(0)
     with catalogue.run("r") as run:
         assert (run.select(errors, seed=1, generation=0) == lq.select(errors, seed=1)).all()
         run.record(errors, 1)
         errors[:] = 0
     assert [row["distinct"] for row in catalogue.history("r")] == [30, 30]
-    with pytest.raises(lq.ConflictError), catalogue.run("r") as run:
+    with pytest.raises(lq.ConflictError):
         run.record(errors, 1)
-
-
-def test_a_failure_that_no_call_raises_is_logged():
-    program = (
-        "import lexiclique as lq; r = lq.open_run('r'); r.analyze([[0]], 0); r.record([[1]], 0)"
-    )
-    assert (
-        "already stored"
-        in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
-    )
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

@@ -4,8 +4,7 @@ import time
 
 import pytest
 
-import lexiclique as lq
-from lexiclique.store import jobs
+from lexiclique.store import job_lists, jobs
 from lexiclique.store.connection import Store
 from lexiclique.system.environment import Environment
 from support import eventually
@@ -23,10 +22,8 @@ def do(database_url):
     store.close()
 
 
-def submit(do, key, **limits):
-    return do(
-        jobs.submit, jobs.Order("analysis", key, "digest", {}, b"12345"), Environment(**limits)
-    )
+def submit(do, key):
+    return do(jobs.submit, jobs.Order("analysis", key, "digest", {}, b"12345"))
 
 
 def test_a_worker_thought_dead_cannot_overwrite_its_successor(do):
@@ -38,7 +35,7 @@ def test_a_worker_thought_dead_cannot_overwrite_its_successor(do):
     for claim, result in [(first, "stale"), (second, "right"), (first, "stale"), (second, "twice")]:
         do(jobs.finish, claim, result)
     do(jobs.cancel, job)
-    assert do(jobs.describe, job)["result"] == "right"
+    assert do(job_lists.describe, job)["result"] == "right"
 
 
 def test_a_lease_that_is_renewed_in_the_nick_of_time_holds(do):
@@ -55,7 +52,7 @@ def test_a_job_that_keeps_losing_its_worker_fails(do):
     for _ in range(3):
         eventually(lambda: do(jobs.claim, "analysis", "one", 60))
         do(jobs.recover, *do(jobs.find_lost, "one"), 3)
-    assert "each of 3 attempts" in do(jobs.describe, job)["error"]
+    assert "each of 3 attempts" in do(job_lists.describe, job)["error"]
 
 
 def test_unproved_matrices_are_kept_under_a_cap_and_old_jobs_are_forgotten(do):
@@ -64,11 +61,9 @@ def test_unproved_matrices_are_kept_under_a_cap_and_old_jobs_are_forgotten(do):
         done.append(submit(do, key))
         claim = do(jobs.claim, "analysis", "one", 60)
         do(jobs.finish, claim, {}, True)
-        eventually(lambda: time.time() > do(jobs.describe, done[-1])["ended"] + 0.01)
+        eventually(lambda: time.time() > do(job_lists.describe, done[-1])["ended"] + 0.01)
     do(jobs.expire, Environment(keep_unproved_bytes=7))
-    assert do(jobs.reopen, done[1]) == ({}, b"12345")
-    with pytest.raises(lq.ConflictError):
-        do(jobs.reopen, done[0])
+    assert [do(jobs.read_matrix, job) for job in done] == [None, b"12345"]
     waiting = submit(do, "c")
     do(jobs.expire, Environment(keep_analyses_seconds=0.001))
-    assert [job["id"] for job in do(jobs.overview, None, 9, 0)["jobs"]] == [waiting]
+    assert [job["id"] for job in do(job_lists.overview, None, 9, 0)["jobs"]] == [waiting]

@@ -54,3 +54,8 @@ def eventually(check, seconds=60):
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.05)
     return outcome
+
+
+def analyze(run, errors, generation, **settings):
+    outcome = run.analyze(errors, generation, **settings)
+    return outcome.result(60) if run.is_remote else outcome

@@ -12,10 +12,12 @@ from contextlib import suppress
 from lexiclique.exceptions import ServiceError
 from lexiclique.store import jobs
 from lexiclique.store.connection import Store
+from lexiclique.store.sweeper import sweep_until
 from lexiclique.system.broker import Broker
 from lexiclique.system.environment import read_environment
 
 GRACE_SECONDS = 5
+_SWEEP_SECONDS = 3
 _log = logging.getLogger("lexiclique")
 
 
@@ -34,6 +36,14 @@ def plan_slots(kinds: list[str], slots: int | None, cores: int) -> list[tuple[st
     analysts = ((spare + 3) // 4 if slots is None else slots) if "analysis" in kinds else 0
     shares = [max(1, (spare + slot) // analysts) for slot in range(analysts)]
     return [("selection", 1)] * selectors + [("analysis", threads) for threads in shares]
+
+
+def sweep_for_ever() -> None:
+    """For workers that may run with no service, whose own sweeper is quicker."""
+    environment = read_environment()
+    store = Store(environment.database_url)
+    broker = Broker(environment.broker_url, store.name)
+    sweep_until(threading.Event(), store, broker, environment, _SWEEP_SECONDS)
 
 
 def check_backend() -> None:

@@ -4,15 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
 
 import tenacity
 from sqlalchemy import Connection
 
 from lexiclique.exceptions import JobError, LexicliqueError, ServiceError, TimeLimitError
-from lexiclique.population import Errors
+from lexiclique.packing import unpack_matrix
 from lexiclique.remote import protocol
-from lexiclique.store import jobs, results
+from lexiclique.selection.statistics import selection_statistics
+from lexiclique.store import analyses, history, jobs
 from lexiclique.store.connection import Store
 from lexiclique.system.broker import Broker
 from lexiclique.system.environment import Environment
@@ -52,42 +52,34 @@ class Slot:
         with self._heartbeat.keeping(claim):
             try:
                 do = self._select if kind == "selection" else self._analyze
-                self._write(do(claim, self._read_matrix(claim)))
-            except _StoppedError:
+                self._write(do(claim))
+            except InterruptedError:  # it was cancelled or given to another, or we are closing
                 self._write(lambda connection: jobs.release(connection, claim))
             except ServiceError:
                 raise
             except Exception as error:
                 self._fail(claim, error)
         self.broker.announce(claim.id)
-        if (seconds := time.monotonic() - started) > 1 or claim.attempt > 1:
+        if (seconds := time.monotonic() - started) > 1 or claim.attempt != 1:
             _log.info("%s %s: attempt %d took %.1f s", kind, claim.id, claim.attempt, seconds)
-
-    def _read_matrix(self, claim: jobs.Claim) -> Errors:
-        """After the claim is committed, so that running out of memory here counts as an attempt."""
-        with self.store.reading() as connection:
-            if (packed := jobs.read_matrix(connection, claim.id)) is None:
-                raise _StoppedError
-        return protocol.unpack_matrix(packed)
 
     def _should_stop(self) -> bool:
         return self.closing.is_set() or self._heartbeat.lost
 
-    def _guarded(self, work: Callable[[], Any]) -> Any:
-        """The result of work that polls `_should_stop`, unless that cut it short."""
-        try:
-            result = work()
-        except InterruptedError:
-            raise _StoppedError from None
-        if self._should_stop():
-            raise _StoppedError
-        return result
+    def _analyze(self, claim: jobs.Claim) -> Ending:
+        effort = analyses.Effort(self.threads, self._should_stop, self._heartbeat.report)
+        return analyses.work(self.store, claim, effort)
 
-    def _select(self, claim: jobs.Claim, matrix: Errors) -> Ending:
-        selection, seconds = (
-            protocol.selection_of(matrix, claim.options),
-            self.environment.max_selection_seconds,
-        )
+    def _select(self, claim: jobs.Claim) -> Ending:
+        # Read after the claim is committed, so that running out of memory counts as an attempt.
+        with self.store.reading() as connection:
+            packed = jobs.read_matrix(connection, claim.id)
+        if packed is None:
+            raise InterruptedError
+        options = dict(claim.options)
+        place = options.pop("recorded", None)
+        selection = protocol.read_selection(unpack_matrix(packed), options)
+        seconds = self.environment.max_selection_seconds
         deadline = time.monotonic() + seconds
 
         def should_stop() -> bool:
@@ -95,29 +87,13 @@ class Slot:
                 raise TimeLimitError(f"the selection took longer than the limit of {seconds:g} s")
             return self._should_stop()
 
-        parents = self._guarded(lambda: selection.draw(self.threads, should_stop))
-        return lambda connection: jobs.finish(
-            connection, claim, {"parents": parents.tolist(), "seed": selection.seed}
-        )
-
-    def _analyze(self, claim: jobs.Claim, matrix: Errors) -> Ending:
-        task, place = protocol.analysis_of(matrix, claim.options)
-        entry, stored = results.Entry.at(place, task), None
-        if entry:
-            with self.store.reading() as connection:
-                stored = results.look_up(connection, entry)
-        if stored and stored.answers(task):
-            analysis = stored.analysis
-        else:
-            known = stored.analysis if stored else None
-            analysis = self._guarded(
-                lambda: task.run(self.threads, known, self._heartbeat.report, self._should_stop)
-            )
+        parents = selection.draw(self.threads, should_stop)
+        statistics = place and selection_statistics(selection.matrix, selection.maximize, parents)
 
         def end(connection: Connection) -> None:
-            if jobs.is_held(connection, claim, lock=True):
-                final = results.save(connection, entry, analysis) if entry else analysis
-                jobs.finish(connection, claim, protocol.write_analysis(final), final.exact is False)
+            if statistics:
+                history.log_selection(connection, statistics, **place)
+            jobs.finish(connection, claim, {"parents": parents.tolist(), "seed": selection.seed})
 
         return end
 
@@ -137,7 +113,3 @@ class Slot:
         """Hours of search are worth waiting for a database that is restarting."""
         with self.store.writing() as connection:
             ending(connection)
-
-
-class _StoppedError(Exception):
-    """The job was cancelled or given to another worker, or this one is shutting down."""

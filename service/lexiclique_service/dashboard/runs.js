@@ -1,7 +1,7 @@
 // The list of runs, and the chart of those that are ticked, or else of all that the filter passes.
 import { $, call, element, fillTable, getJson, remember, showProblem, state } from "./page.js";
 
-const FIELDS = ["run", "generations", "first_generation", "last_generation", "unproved", "tolerance"];
+const FIELDS = ["run", "generations", "first_generation", "last_generation", "unproved", "tolerance", "pending", "missing", "holes", "kept_bytes"];
 const PAGE = 50;
 const controls = $("#controls").elements;
 let runs = [];

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 FORMATS = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".npy", ".npz"}
@@ -26,13 +27,44 @@ class Source:
     is_named: bool  # by the user; else it was found in a folder
 
     @property
+    def real_path(self) -> str:
+        return _as_text(self.path.resolve())
+
+    @property
+    def identity(self) -> str:
+        """The same for all the files of a run, from any working folder, compressed or not."""
+        path = self.path.resolve()
+        run, kind, _ = _place(path)
+        return _as_text(run) + kind.removesuffix(path.suffix if _is_compressed(path) else "")
+
+    @property
     def size(self) -> int:
         return self.path.stat().st_size if self.path.is_file() else 0
 
 
+def _as_text(path: Path) -> str:
+    return str(path).encode(errors="backslashreplace").decode()
+
+
+def _is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in COMPRESSIONS
+
+
+def is_whole_series(files: list[Source]) -> bool:
+    """Whether no further file of their run lies beside them."""
+    run, kind, _ = _place(files[0].path)
+    if not kind.startswith("-gN"):
+        return True
+    folder = files[0].path.parent
+    folders = [folder, *folder.parent.iterdir()] if _FOLDER.fullmatch(folder.name) else [folder]
+    beside = {file for each in folders if each.is_dir() for file in each.iterdir()}
+    series = {file for file in beside if _place(file)[:2] == (run, kind)}
+    return series <= {source.path for source in files}
+
+
 def split_suffixes(path: Path) -> tuple[str, str]:
     """The name without the format's suffixes, and the format."""
-    inner = Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path
+    inner = Path(path.stem) if _is_compressed(path) else path
     known = inner.suffix.lower() in FORMATS | {".txt", ".dat"}
     return (inner.stem, inner.suffix.lower()) if known else (inner.name, "")
 
@@ -40,7 +72,10 @@ def split_suffixes(path: Path) -> tuple[str, str]:
 def discover(paths: Iterable[str | os.PathLike[str]], passed_over: Counter[str]) -> list[Source]:
     """Files in other formats are counted in `passed_over`, by their suffix."""
     named = [Path(os.path.relpath(path)) for path in paths]
-    files = dict.fromkeys(file for path in named for file in _files(path, passed_over))
+    by_real_path: dict[Path, Path] = {}  # a link to a file that was found is no second run
+    for file in chain.from_iterable(_files(path, passed_over) for path in named):
+        by_real_path.setdefault(file.resolve(), file)
+    files = by_real_path.values()
     given = set(named)
     places = {file: _place(file) for file in files}
     kinds = Counter(run for run, _ in {(run, kind) for run, kind, _ in places.values()})

@@ -16,6 +16,8 @@ class Generation:
     errors: Errors = field(repr=False)
     run: str = ""
     columns: str = ""  # which columns were taken as cases
+    values: dict[str, float | None] = field(default_factory=dict)  # of the columns in `log`
+    may_be_cut: bool = False  # its last row ends the file, with no line break
 
 
 @dataclass(frozen=True)

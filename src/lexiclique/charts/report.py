@@ -8,7 +8,7 @@ import lexiclique
 from lexiclique.charts.views import javascript, view_of_runs
 from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import NotFoundError
-from lexiclique.results.query import Catalogue, Query
+from lexiclique.results.query import Answers, Query
 
 _MEASURES = (
     "clusters",
@@ -19,7 +19,7 @@ _MEASURES = (
 )
 
 
-def write_report(catalogue: Catalogue, query: Query) -> str:
+def write_report(catalogue: Answers, query: Query) -> str:
     runs = list(catalogue.stream("runs", query))
     if not any(run["generations"] for run in runs):
         raise NotFoundError(

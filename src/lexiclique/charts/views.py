@@ -11,8 +11,8 @@ import vl_convert
 
 from lexiclique.charts import figures
 from lexiclique.exceptions import ConflictError
-from lexiclique.results.fields import RUNS, Row
-from lexiclique.results.query import Catalogue, Query
+from lexiclique.results.fields import Row, tags_of
+from lexiclique.results.query import Answers, Query
 
 _GROUPS = len(figures.COLOURS)
 _NAMES_IN_A_QUERY = 100  # as a URL is short
@@ -35,12 +35,12 @@ def javascript() -> str:
     return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
-def make_view(catalogue: Catalogue, name: str, query: Query) -> View:
+def make_view(catalogue: Answers, name: str, query: Query) -> View:
     """`name` is `measure`, `running-time` or `similarity`."""
     return view_of_runs(list(catalogue.stream("runs", query)), catalogue, name, query)
 
 
-def view_of_runs(found: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
+def view_of_runs(found: list[Row], catalogue: Answers, name: str, query: Query) -> View:
     """As `make_view`, given the query's rows of `runs`."""
     runs = [run for run in found if run["generations"]]
     if not runs:
@@ -58,8 +58,8 @@ def view_of_runs(found: list[Row], catalogue: Catalogue, name: str, query: Query
     return replace(view, note=f"{note} {view.note}")
 
 
-def _draw(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> View:
-    by = "run" if name == "similarity" else query.by or _natural_grouping(runs)
+def _draw(runs: list[Row], catalogue: Answers, name: str, query: Query) -> View:
+    by = "run" if name == "similarity" else (query.by and query.by[0]) or _natural_grouping(runs)
     groups: dict[Any, list[Row]] = {}
     for run in runs:
         groups.setdefault(run.get(by or ""), []).append(run)
@@ -68,7 +68,7 @@ def _draw(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> Vie
     else:
         in_turn = chain.from_iterable(zip_longest(*list(groups.values())[:_PANELS]))
         shown = [run for run in in_turn if run][: _RUNS_IN_PANELS if by else _PANELS]
-    notes = [f"Grouped by the tag “{by}”."] if by not in (None, "run", query.by) else []
+    notes = [f"Grouped by the tag “{by}”."] if by not in (None, "run", *query.by) else []
     if len(shown) < len(runs):
         if len(shown) <= _NAMES_IN_A_QUERY:
             query = replace(query, runs=tuple(run["run"] for run in shown))
@@ -80,7 +80,7 @@ def _draw(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> Vie
         wanted = {run.get(by or "") for run in shown}
         rows = [
             row
-            for row in catalogue.stream("summary", replace(query, by=by))
+            for row in catalogue.stream("summary", replace(query, by=(by,) if by else ()))
             if not by or row["group"] in wanted
         ]
         chart = figures.over_generations(rows) if rows else None
@@ -106,7 +106,7 @@ def _draw(runs: list[Row], catalogue: Catalogue, name: str, query: Query) -> Vie
 
 def _natural_grouping(runs: list[Row]) -> str | None:
     """A tag that sorts the runs into a few groups; else each run alone, if they are few."""
-    tags = [key for key in runs[0] if key not in RUNS]
+    tags = [*tags_of(runs[0])]
     for key in sorted(tags, key=lambda key: (key not in _TREATMENTS, key == "folder")):
         if 1 < len({run[key] for run in runs}) <= min(_GROUPS, len(runs) - 1):
             return key

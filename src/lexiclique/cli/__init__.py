@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lexiclique
-from lexiclique.cli import analyze, compute, history, service
+from lexiclique.cli import analyze, compute, history, runs, service
 from lexiclique.exceptions import LexicliqueError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (analyze, compute, history, service):
+for commands in (analyze, compute, history, runs, service):
     app.add_typer(commands.app)
 
 _EXTRAS = {

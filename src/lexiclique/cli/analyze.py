@@ -1,7 +1,8 @@
-"""`lexiclique analyze`."""
+"""`lexiclique analyze` and `lexiclique reanalyze`."""
 
+import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
@@ -9,22 +10,31 @@ from lexiclique.archives.options import OPTIONS as READING_OPTIONS
 from lexiclique.cli import common
 from lexiclique.cli.option_groups import with_groups
 from lexiclique.diversity import measures
+from lexiclique.exceptions import HistoryWarning, InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from lexiclique.results.fields import Row
+    from lexiclique.runs.archiving import Batch
 
 app = Typer()
 
 
 @app.command()
-@with_groups(options=measures.OPTIONS, reading_options=READING_OPTIONS)
+@with_groups(settings=measures.OPTIONS, reading=READING_OPTIONS)
 def analyze(
     *,
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Archives, or folders of them.")],
     tag: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Tag the runs.")] = None,
+    prefix: common.Prefix = "",
     generations: common.Generations = None,
-    options: dict[str, Any],
-    replace: Annotated[
-        bool, Option("--replace", help="Overwrite generations that conflict.")
+    settings: dict[str, Any],
+    replace: common.Replace = False,
+    keep_errors: Annotated[
+        bool, Option("--keep-errors", help="Store the matrices too, for reanalyze.")
     ] = False,
-    reading_options: dict[str, Any],
+    reading: dict[str, Any],
     threads: common.Threads = None,
     in_flight: Annotated[
         int, Option(min=1, max=512, help="With a service: jobs to keep under way.")
@@ -38,23 +48,90 @@ def analyze(
 
     Run it again to do only what is missing, or unproved under a longer time limit.
     """
-    from lexiclique.archives.generation import Reading
     from lexiclique.archives.reader import find_sources
-    from lexiclique.arguments import as_threads
-    from lexiclique.cli.batch_display import run_batch
-    from lexiclique.cli.output import choose_form, say
-    from lexiclique.diversity.analysis import Task
-    from lexiclique.results.fields import parse_tags
-    from lexiclique.results.query import as_generations
-    from lexiclique.runs.archiving import Batch
+    from lexiclique.cli.output import choose_form, messages, say, write_rows
+    from lexiclique.results.fields import HISTORY, parse_tags
+    from lexiclique.runs.archiving import Batch, as_terms
 
-    Task.of([[0]], **options)  # a bad option is no file's fault, so it is raised before any is read
-    form, tags, cores = choose_form(form, output), parse_tags(tag), as_threads(threads)
-    reading = Reading.of(say, generations=as_generations(generations), **reading_options)
+    form = choose_form(form, output)
+    place: dict[str, Any] = {"prefix": prefix, "generations": generations, "replace": replace}
+    terms = as_terms(
+        say, tags=parse_tags(tag), keep_errors=keep_errors, **place, **settings, **reading
+    )
     sources = find_sources(paths, say)
-
     with common.open_catalogue(server, database, create=True) as catalogue:
-        width = in_flight if catalogue.is_remote else cores
-        batch = Batch(catalogue, reading, options, tags, replace, width, cores)
-        if not run_batch(batch, sources, form, output):
-            raise Exit(1)
+        batch = Batch(catalogue, terms, threads, in_flight)
+        batch.announce = lambda source, first: say(f"{source.path}: the cases are {first.columns}")
+        try:
+            batch.run(sources, messages)
+            archives = batch.read_files | {source.path.resolve() for source in batch.failures}
+            if output and output.resolve() in archives:
+                raise InputError(
+                    f"--output {output} is one of the archives, so it is left as it is"
+                )
+            write_rows(_noting_unproved(batch.rows()), HISTORY, form, output)
+        finally:
+            _sum_up(batch, len(sources))
+    if batch.failures:
+        raise Exit(1)
+    if not batch.done:
+        raise InputError("no generation was found to analyze")
+
+
+@app.command()
+@with_groups(settings=measures.OPTIONS)
+def reanalyze(
+    *,
+    names: common.Runs = None,
+    tag: common.Having = None,
+    generations: common.Generations = None,
+    settings: dict[str, Any],
+    replace: common.Replace = False,
+    threads: common.Threads = None,
+    server: common.Server = None,
+    database: common.DatabaseUrl = None,
+    form: common.Format = None,
+    output: common.Output = None,
+) -> None:
+    """Finish pending analyses, and measure kept matrices again.
+
+    More time, measures or epsilons add to what is stored; other settings need --replace. Settings
+    that are not given stay as each generation has them, whatever their defaults.
+    """
+    from lexiclique.cli.output import choose_form, messages, say, write_rows
+    from lexiclique.results.fields import HISTORY, split_tags
+
+    form = choose_form(form, output)
+    with (
+        common.open_catalogue(server, database) as catalogue,
+        warnings.catch_warnings(record=True) as caught,
+        messages.status("Analyzing"),
+    ):
+        warnings.simplefilter("always", HistoryWarning)
+        choice = (names or None, split_tags(tag), generations)
+        rows = catalogue.reanalyze(*choice, replace, threads=threads, **settings)
+    write_rows(_noting_unproved(rows), HISTORY, form, output)
+    for warning in caught:
+        say(f"Warning: {warning.message}.")
+
+
+def _noting_unproved(rows: "Iterable[Row]") -> "Iterator[Row]":
+    from lexiclique.cli.output import say
+
+    unproved = 0
+    for row in rows:
+        unproved += row["exact"] is False
+        yield row
+    if unproved:
+        say(f"Generations with an unproved k: {unproved:,}. A longer --time-limit works on those.")
+
+
+def _sum_up(batch: "Batch", files: int) -> None:
+    from lexiclique.cli.output import say
+
+    runs, generations = len(batch.done), sum(map(len, batch.done.values()))
+    say(f"Stored in {batch.catalogue.location}: runs {runs:,}, generations {generations:,}.")
+    for failure in batch.failures.values():
+        say(f"Error: {failure}")
+    if batch.failures:
+        say(f"Files that failed: {len(batch.failures):,} of {files:,}.")

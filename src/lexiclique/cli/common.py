@@ -1,24 +1,17 @@
 """Options that several commands take, and the opening of what they name."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from lexiclique.cli.forms import Form
 from lexiclique.exceptions import InputError
 
 if TYPE_CHECKING:
     from lexiclique.remote.client import Client
     from lexiclique.results.query import Query
     from lexiclique.runs.database import Database
-
-
-class Form(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
-    parquet = "parquet"
 
 
 Format = Annotated[
@@ -46,13 +39,21 @@ Runs = Annotated[
     Argument(metavar="[RUN]...", help="Names, or patterns such as 'lexicase/*'. Default: all."),
 ]
 Having = Annotated[
-    list[str] | None, Option("--tag", metavar="KEY=VALUE", help="Only runs with this tag.")
+    list[str] | None,
+    Option("--tag", metavar="KEY=VALUE", help="Only runs with this tag; of several values, any."),
 ]
 Generations = Annotated[
     str | None,
     Option(metavar="SPAN", help="Only these: 7, 0-100, 50-, 0-100:10, or :10 for every tenth."),
 ]
-By = Annotated[str | None, Option(metavar="TAG", help="Group the runs by this tag, or by 'run'.")]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="TAG", help="Group the runs by this tag, or by 'run'. May be repeated."),
+]
+Facet = Annotated[str | None, Option(metavar="TAG", help="A panel for each value of this tag.")]
+Solved = Annotated[float | None, Option(help="The total error that counts as solved. Default: 0.")]
+Prefix = Annotated[str, Option(metavar="TEXT", help="Put this before each run's name.")]
+Replace = Annotated[bool, Option("--replace", help="Overwrite generations that conflict.")]
 Maximize = Annotated[bool, Option("--maximize", help="Higher values are better.")]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. Default: all.")]
 
@@ -78,14 +79,9 @@ def open_catalogue(
 
 
 def make_query(
-    runs: list[str] | None,
-    tags: list[str] | None,
-    generations: str | None = None,
-    epsilon: float | None = None,
-    measure: str = "clusters",
-    by: str | None = None,
+    runs: list[str] | None, tags: list[str] | None, generations: str | None = None, **rest: Any
 ) -> "Query":
-    from lexiclique.results.fields import parse_tags
+    from lexiclique.results.fields import split_tags
     from lexiclique.results.query import Query
 
-    return Query.of(runs, parse_tags(tags), generations, epsilon, measure, by)
+    return Query.of(runs or None, split_tags(tags), generations, **rest)

@@ -1,9 +1,9 @@
-"""The commands that query and manage stored runs."""
+"""The commands that query stored runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option, Typer, confirm
+from typer import Option, Typer
 
 from lexiclique.cli import common
 from lexiclique.cli.common import (
@@ -16,10 +16,10 @@ from lexiclique.cli.common import (
     Server,
     make_query,
 )
-from lexiclique.exceptions import InputError, NotFoundError
+from lexiclique.cli.forms import Form
 
 if TYPE_CHECKING:
-    from lexiclique.results.query import Catalogue, Query
+    from lexiclique.results.query import Query
 
 app = Typer()
 
@@ -31,7 +31,7 @@ def _show(
     query: "Query",
     server: str | None,
     database: str | None,
-    form: common.Form | None,
+    form: Form | None,
     output: Path | None,
 ) -> None:
     from lexiclique.cli.output import write_rows
@@ -67,7 +67,14 @@ def curves(
     output: Output = None,
 ) -> None:
     """Show k and the running-time bound over ε."""
-    _show("curves", make_query(names, tag, generations, epsilon), server, database, form, output)
+    _show(
+        "curves",
+        make_query(names, tag, generations, epsilon=epsilon),
+        server,
+        database,
+        form,
+        output,
+    )
 
 
 @app.command()
@@ -86,25 +93,49 @@ def runs(
 @app.command()
 def summary(
     names: Runs = None,
-    measure: Annotated[str, Option(help="Any figure of a history row.")] = "clusters",
+    measure: Annotated[
+        str, Option(help="A figure of a history row, or a logged value.")
+    ] = "clusters",
     by: common.By = None,
+    facet: common.Facet = None,
     tag: Having = None,
     generations: Generations = None,
     epsilon: _Epsilon = None,
+    ended: Annotated[
+        Literal["drop", "carry"] | None,
+        Option(help="After a run's end. Default: carry solved runs' best_total_error."),
+    ] = None,
+    solved: common.Solved = None,
+    samples: Annotated[
+        bool | None, Option("--samples/--full", help="Only down-sampled, or full, generations.")
+    ] = None,
     server: Server = None,
     database: DatabaseUrl = None,
     form: Format = None,
     output: Output = None,
 ) -> None:
     """Show a measure's median and quartiles across runs."""
-    _show(
-        "summary",
-        make_query(names, tag, generations, epsilon, measure, by),
-        server,
-        database,
-        form,
-        output,
-    )
+    grouping = {"by": by, "facet": facet, "ended": ended, "solved": solved, "samples": samples}
+    query = make_query(names, tag, generations, epsilon=epsilon, measure=measure, **grouping)
+    _show("summary", query, server, database, form, output)
+
+
+@app.command()
+def outcomes(
+    names: Runs = None,
+    by: common.By = None,
+    solved: common.Solved = None,
+    measure: Annotated[str, Option(help="Or a logged value.")] = "best_total_error",
+    tag: Having = None,
+    generations: Generations = None,
+    server: Server = None,
+    database: DatabaseUrl = None,
+    form: Format = None,
+    output: Output = None,
+) -> None:
+    """Show how many runs solved their problem, and when."""
+    query = make_query(names, tag, generations, measure=measure, by=by, solved=solved)
+    _show("outcomes", query, server, database, form, output)
 
 
 @app.command()
@@ -112,65 +143,17 @@ def report(
     names: Runs = None,
     output: Annotated[Path, Option("--output", "-o", dir_okay=False)] = Path("report.html"),
     by: common.By = None,
+    facet: common.Facet = None,
+    solved: common.Solved = None,
     tag: Having = None,
     generations: Generations = None,
     server: Server = None,
     database: DatabaseUrl = None,
 ) -> None:
-    """Write every chart into one HTML file that opens offline."""
-    from lexiclique.charts.report import write_report
-    from lexiclique.cli.output import say, write
+    """Write the outcomes and every chart into one HTML file that opens offline."""
+    from lexiclique.cli.output import say
+    from lexiclique.results.fields import split_tags
 
     with common.open_catalogue(server, database) as catalogue:
-        write(
-            [write_report(catalogue, make_query(names, tag, generations, by=by)).encode()], output
-        )
+        catalogue.report(output, names or None, split_tags(tag), generations, by, facet, solved)
     say(f"Wrote {output}.")
-
-
-@app.command("tag")
-def tag_runs(
-    names: Annotated[list[str], Argument(metavar="RUN...", help="Names or patterns.")],
-    tag: Annotated[
-        list[str] | None, Option("--tag", "--set", metavar="KEY=VALUE", help="Set this tag.")
-    ] = None,
-    remove: Annotated[list[str] | None, Option(metavar="KEY", help="Remove this tag.")] = None,
-    server: Server = None,
-    database: DatabaseUrl = None,
-) -> None:
-    """Set or remove tags of stored runs."""
-    from lexiclique.cli.output import say
-    from lexiclique.results.fields import parse_tags
-
-    if not tag and not remove:
-        raise InputError("give --tag KEY=VALUE or --remove KEY")
-    with common.open_catalogue(server, database) as catalogue:
-        for name in (found := _matching(catalogue, names)):
-            catalogue.tag(name, parse_tags(tag), remove or [])
-    say(f"Runs changed: {len(found):,}.")
-
-
-@app.command()
-def delete(
-    names: Annotated[list[str], Argument(metavar="RUN...", help="Names or patterns.")],
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
-    server: Server = None,
-    database: DatabaseUrl = None,
-) -> None:
-    """Delete runs and their history, after asking."""
-    from lexiclique.cli.output import say
-
-    with common.open_catalogue(server, database) as catalogue:
-        found = _matching(catalogue, names)
-        if not yes:
-            say("\n".join(found))
-            confirm(f"Delete these runs ({len(found):,}) for good?", abort=True, err=True)
-        for name in found:
-            catalogue.delete(name)
-    say(f"Runs deleted: {len(found):,}.")
-
-
-def _matching(catalogue: "Catalogue", names: list[str]) -> list[str]:
-    if not (found := [run["run"] for run in catalogue.runs(names)]):
-        raise NotFoundError(f"no run matches {', '.join(names)}")
-    return found

@@ -2,20 +2,20 @@
 
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
 
-from lexiclique.cli.common import Form
+from lexiclique.cli.forms import Form
 from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import InputError
 from lexiclique.results.exports import export
 from lexiclique.results.fields import Row
+from lexiclique.results.table import align, cell, shown_names
+from lexiclique.system.files import write_whole
 
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -25,9 +25,12 @@ _HEADINGS = {
     "epsilon": "ε",
     "first_generation": "first",
     "last_generation": "last",
+    "kept_bytes": "kept bytes",
 }
 # On a narrow terminal, columns are left out in this order: these, the tags, and then the rest.
 _FIRST_TO_GO = (
+    "solved_at",
+    "absent",
     "maximize",
     "inclusive",
     "threshold",
@@ -46,7 +49,6 @@ _LAST_TO_GO = (
     "cases",
     "individuals",
 )
-_INTERVALS = ("k", "q1", "median", "q3")
 _PAGE = 500
 
 
@@ -78,74 +80,38 @@ def write_rows(
 
 
 def write(pieces: Iterable[bytes], output: Path | None) -> None:
-    """An existing file is replaced only once all of the new one is written."""
-    if output is None:
+    if output:
+        write_whole(pieces, output)
+    else:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
-        return
-    if output.is_file() and _is_database(output):
-        raise InputError(f"--output {output} is a database, so it is left as it is")
-    with tempfile.TemporaryFile() as draft:
-        draft.writelines(pieces)
-        draft.seek(0)
-        with output.open("wb") as file:
-            shutil.copyfileobj(draft, file)
-
-
-def _is_database(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(6) == b"SQLite"
 
 
 def _table(rows: Iterator[Row], fields: Sequence[str], width: int) -> Iterator[bytes]:
     """A page at a time, so that any number of rows can be shown."""
     left_out: set[str] = set()
-    page = list(islice(rows, _PAGE))
-    if not page:
+    separator = ""
+    while page := list(islice(rows, _PAGE)):
+        names = _fitting(page, fields, width)
+        left_out |= set(shown_names(page[0])) - set(names)
+        lines = align(page, names, [_HEADINGS.get(name, name) for name in names])
+        yield (separator + "".join(lines)).encode()
+        separator = "\n"
+    if not separator:
         say("No rows.")
-    for rows_of_page in chain([page] if page else [], iter(lambda: list(islice(rows, _PAGE)), [])):
-        first = rows_of_page[0]
-        names = [name for name in first if name not in fields or not name.endswith("_upper")]
-        columns = {
-            name: [_HEADINGS.get(name, name), *(_cell(row, name) for row in rows_of_page)]
-            for name in names
-        }
-        widths = {name: max(map(cell_len, cells)) for name, cells in columns.items()}
-        tags = [name for name in names if name not in fields]
-        for name in [*_FIRST_TO_GO, *reversed(tags), *_LAST_TO_GO]:
-            if name in widths and sum(widths.values()) + 2 * (len(widths) - 1) > width:
-                left_out.add(name)
-                del widths[name]
-        is_text = {name: any(isinstance(row[name], str) for row in rows_of_page) for name in widths}
-        lines = zip(
-            *(
-                [_pad(cell, widths[name], is_text[name]) for cell in columns[name]]
-                for name in widths
-            ),
-            strict=True,
-        )
-        yield (b"" if rows_of_page is page else b"\n") + "".join(
-            "  ".join(line).rstrip() + "\n" for line in lines
-        ).encode()
     if left_out:
         sys.stdout.flush()
         say(f"Columns that did not fit: {len(left_out)}. --format csv has them all.")
 
 
-def _pad(cell: str, width: int, is_text: bool) -> str:
-    space = " " * (width - cell_len(cell))
-    return cell + space if is_text else space + cell
-
-
-def _cell(row: Row, name: str) -> str:
-    """An unproved value is shown as its interval."""
-    upper = row.get(f"{name}_upper") if name in _INTERVALS else None
-    return _text(row[name]) + ("" if upper in (None, row[name]) else f"–{_text(upper)}")
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e3 <= abs(value) < 1e10 else f"{value:.4g}"
-    return "" if value is None else "per case" if isinstance(value, (list, tuple)) else str(value)
+def _fitting(page: list[Row], fields: Sequence[str], width: int) -> list[str]:
+    """The columns that there is room for."""
+    widths = {
+        name: max(cell_len(_HEADINGS.get(name, name)), *(cell_len(cell(row, name)) for row in page))
+        for name in shown_names(page[0])
+    }
+    own = [name for name in widths if name not in fields]
+    for name in [*_FIRST_TO_GO, *reversed(own), *_LAST_TO_GO]:
+        if sum(widths.values()) + 2 * (len(widths) - 1) > width:
+            widths.pop(name, None)
+    return list(widths)

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 from lexiclique.cli import common
+from lexiclique.cli.forms import Form
 from lexiclique.exceptions import InputError
 
 app = Typer()
@@ -64,8 +65,7 @@ def worker(
         return
     try:
         with _supervisor([queue] if queue else ["selection", "analysis"], workers, threads):
-            while True:
-                time.sleep(3600)
+            pkgutil.resolve_name("lexiclique_worker.supervisor:sweep_for_ever")()
     except KeyboardInterrupt:
         pass
 
@@ -112,9 +112,7 @@ def jobs(
     for kind, depth in overview["queues"].items():
         say(f"{kind}: {depth['queued']:,} queued, {depth['running']:,} running")
     rows = overview["jobs"]
-    write_rows(
-        map(_brief, rows) if form in (None, common.Form.table) else rows, _COLUMNS, form, None
-    )
+    write_rows(map(_brief, rows) if form in (None, Form.table) else rows, _COLUMNS, form, None)
     if len(rows) < overview["total"]:
         say(f"These are {len(rows):,} of {overview['total']:,}; see --limit and --offset.")
 

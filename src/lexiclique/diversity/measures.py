@@ -14,14 +14,15 @@ class Figure:
     heading: str  # over a narrow column
     measure: str | None = None  # that has to be taken for it; None if it costs next to nothing
     settings: tuple[str, ...] = ()  # that it depends on
+    depends_on_cases: bool = True  # so that it is not compared across different ones
 
 
 _DISTANCES = ("maximize", "tolerance")
 _CURVE = (*_DISTANCES, "epsilons")
 
 FIGURES = {
-    "individuals": Figure("Individuals", "size"),
-    "cases": Figure("Cases", "cases"),
+    "individuals": Figure("Individuals", "size", depends_on_cases=False),
+    "cases": Figure("Cases", "cases", depends_on_cases=False),
     "distinct": Figure("Distinct error vectors", "distinct"),
     "error_diversity": Figure("Error diversity", "err div"),
     "correlation_diversity": Figure("Correlation diversity", "corr div", "correlation"),
@@ -35,6 +36,21 @@ FIGURES = {
     "bound": Figure("Bound on evaluations per event", "bound", "similarity", _CURVE),
 }
 MEASURES = tuple(dict.fromkeys(figure.measure for figure in FIGURES.values() if figure.measure))
+
+# Logged where a generation's parents are selected and recorded together, with their labels.
+SELECTION_STATISTICS = {
+    "distinct_parents": "Distinct parents",
+    "hyperselection": "Largest share of the selections",
+    "specialists": "Share selected from the worse half",
+}
+
+
+def label_of(measure: str) -> str:
+    """A logged value's name is its label."""
+    if measure in FIGURES:
+        return FIGURES[measure].label
+    return SELECTION_STATISTICS.get(measure, measure)
+
 
 DEFAULT_EPSILONS = tuple(step / 20 for step in range(1, 13))
 DEFAULT_TIME_LIMIT = 10.0

@@ -1,13 +1,14 @@
 """What an analysis measures, and the settings that change its figures."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
-from lexiclique.arguments import as_flag, as_list, as_per_case, as_share
-from lexiclique.diversity.measures import DEFAULT_EPSILONS, MEASURES
+from lexiclique.arguments import as_flag, as_list, as_per_case, as_seconds, as_share
+from lexiclique.diversity.measures import DEFAULT_EPSILONS, DEFAULT_TIME_LIMIT, MEASURES
 from lexiclique.diversity.similarity import as_epsilons
 from lexiclique.diversity.vectors import as_rule
 from lexiclique.exceptions import InputError
@@ -43,6 +44,33 @@ class Settings:
         )
 
 
+@dataclass(frozen=True)
+class Request:
+    """What is asked of an analysis."""
+
+    settings: Settings
+    measures: frozenset[str]
+    time_limit: float
+
+    @classmethod
+    def of(
+        cls,
+        /,
+        measures: Iterable[str] | None = None,
+        time_limit: float | None = DEFAULT_TIME_LIMIT,
+        **settings: Any,
+    ) -> "Request":
+        if unknown := settings.keys() - {item.name for item in fields(Settings)}:
+            raise InputError(f"unknown option {min(unknown)!r}")
+        return cls(Settings(**settings), _as_measures(measures), as_seconds(time_limit))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What `of` needs to make this request again."""
+        time_limit = None if self.time_limit == math.inf else self.time_limit
+        return vars(self.settings) | {"measures": sorted(self.measures), "time_limit": time_limit}
+
+
 def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
     if isinstance(tolerance, str):
         return as_rule(tolerance)
@@ -53,7 +81,7 @@ def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
     return (float(amounts[0]) or 0) if single else tuple(amounts.tolist())
 
 
-def as_measures(measures: Iterable[str] | None) -> frozenset[str]:
+def _as_measures(measures: Iterable[str] | None) -> frozenset[str]:
     if measures is None:
         return frozenset(MEASURES)
     chosen = frozenset(map(str, as_list(measures)))

@@ -8,14 +8,23 @@ from numpy.typing import ArrayLike, NDArray
 from lexiclique import _core, limits
 from lexiclique.arguments import Floats, Indices, as_flag, as_per_case, as_threads
 from lexiclique.exceptions import InputError
-from lexiclique.population import Errors, as_errors, has_fractions
+from lexiclique.population import Errors, as_errors, cases_with_fractions
 
 # A number, one number for each case, "mad", or "auto".
 Tolerance: TypeAlias = "ArrayLike | str"
 
 
-def resolve_auto(matrix: Errors) -> str | int:
-    return "mad" if has_fractions(matrix) else 0
+def resolve_auto(matrix: Errors) -> str | int | tuple[float, ...]:
+    """The MAD of each case that holds a fraction, and 0 for the others, in its shortest form."""
+    is_continuous = cases_with_fractions(matrix)
+    if not is_continuous.any():
+        return 0
+    if is_continuous.all():
+        return "mad"
+    deviations = _core.median_deviations(matrix, 1)
+    if not deviations[~is_continuous].any():
+        return "mad"
+    return tuple(np.nan_to_num(np.where(is_continuous, deviations, 0)).tolist())
 
 
 def as_rule(tolerance: str) -> str:
@@ -28,10 +37,10 @@ def as_rule(tolerance: str) -> str:
 
 def as_slack(tolerance: Any, matrix: Errors, threads: int) -> Floats:
     """The tolerance, as one number for each case."""
+    if isinstance(tolerance, str) and as_rule(tolerance) == "auto":
+        tolerance = resolve_auto(matrix)
     if isinstance(tolerance, str):
-        if as_rule(tolerance) == "mad" or has_fractions(matrix):
-            return _core.median_deviations(matrix, threads)
-        tolerance = 0
+        return _core.median_deviations(matrix, threads)
     return as_per_case(tolerance, "tolerance", matrix.shape[1])
 
 

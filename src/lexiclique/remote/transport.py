@@ -17,7 +17,7 @@ from lexiclique.exceptions import (
     TooLargeError,
     UnavailableError,
 )
-from lexiclique.remote.protocol import rebuild_error
+from lexiclique.remote.protocol import PACKED, rebuild_error
 from lexiclique.remote.tokens import read_token, token_file
 from lexiclique.system.forks import renew_after_fork
 
@@ -38,12 +38,8 @@ class Transport:
             token.isascii() and token.isprintable() and token == token.strip()
         ):
             raise InputError("token must be printable ASCII, with no space around it")
-        self.url, self._token, self._patience, self._has_answered = (
-            str(address),
-            token,
-            patience,
-            False,
-        )
+        self.url, self.patience = str(address), patience
+        self._token, self._has_answered = token, False
         self._is_local = _is_loopback(address.host)
         self._connect()
         renew_after_fork(self, Transport._connect)
@@ -65,8 +61,9 @@ class Transport:
         should_stop: ShouldStop = None,
         **request: Any,
     ) -> Any:
-        """The reply's JSON. No request does harm when repeated, so failures are tried again: while
-        the queue is full for as long as it takes, and else for as long as patience lasts."""
+        """The reply's JSON, or its packed bytes. No request does harm when repeated, so failures
+        are tried again: while the queue is full for as long as it takes, and else while patience
+        lasts."""
         last_heard = time.monotonic()
 
         def give_up(attempt: tenacity.RetryCallState) -> bool:
@@ -76,11 +73,9 @@ class Transport:
                 _log.warning("Lexiclique is waiting for the service: %s", failure)
             if isinstance(failure, QueueFullError):
                 last_heard = time.monotonic()
-            patience = (
-                self._patience
-                if self._has_answered
-                else min(self._patience, _FIRST_CONTACT_SECONDS)
-            )
+            patience = self.patience
+            if not self._has_answered:
+                patience = min(patience, _FIRST_CONTACT_SECONDS)
             return time.monotonic() >= min(deadline, last_heard + patience)
 
         def check_stop(_: tenacity.RetryCallState) -> None:
@@ -114,6 +109,8 @@ class Transport:
             ) from None
         self._has_answered = True
         is_ours = reply.headers.get("content-type") == "application/json"
+        if reply.is_success and reply.headers.get("content-type") == PACKED:
+            return reply.content
         if reply.is_success and is_ours:
             return reply.json()
         fault = reply.json() if is_ours else {}

@@ -1,20 +1,21 @@
 """Questions about stored history. A local database and a service answer the same ones."""
 
+import math
+import numbers
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
 from lexiclique import limits
-from lexiclique.arguments import as_list, as_share
-from lexiclique.diversity.measures import FIGURES
+from lexiclique.arguments import as_flag, as_list, as_share
 from lexiclique.exceptions import InputError
 from lexiclique.results.fields import Row, as_tags, as_text
 
 Runs: TypeAlias = str | Iterable[str] | None
 Tags: TypeAlias = Mapping[str, Any] | None
 Generations: TypeAlias = int | range | str | None
+By: TypeAlias = str | Iterable[str] | None
 
 _SPAN = re.compile(r"(\d{0,20})(?:(-)(\d{0,20})(?::([1-9]\d{0,20}))?)?")
 _LAST = limits.GENERATION
@@ -43,14 +44,33 @@ def as_generations(generations: Generations) -> range | None:
     return range(first, last + 1, min(step, _LAST))
 
 
+def write_generations(span: range | None) -> str | None:
+    return None if span is None else f"{span[0]}-{span[-1]}:{span.step}"
+
+
+# What each kind of row depends on, besides the choice of runs.
+_PARAMETERS = {
+    "runs": (),
+    "measures": (),
+    "history": ("generations",),
+    "curves": ("generations", "epsilon"),
+    "summary": ("generations", "epsilon", "measure", "by", "facet", "ended", "solved", "samples"),
+    "outcomes": ("generations", "measure", "by", "solved"),
+}
+
+
 @dataclass(frozen=True)
 class Query:
-    runs: tuple[str, ...] = ()  # names, or patterns such as `lexicase/*`; none for all
-    tags: dict[str, str] = field(default_factory=dict)
+    runs: tuple[str, ...] | None = None  # names, or patterns such as `lexicase/*`; None for all
+    tags: dict[str, tuple[str, ...]] = field(default_factory=dict)  # each has one of these values
     generations: range | None = None
     epsilon: float | None = None
-    measure: str = "clusters"
-    by: str | None = None  # a tag, or "run"
+    measure: str | None = None  # None for the usual one of the kind of row
+    by: tuple[str, ...] = ()  # tags, or "run"
+    facet: str | None = None
+    ended: str | None = None
+    solved: float | None = None
+    samples: bool | None = None
 
     @classmethod
     def of(
@@ -58,85 +78,64 @@ class Query:
         runs: Runs = None,
         tags: Tags = None,
         generations: Generations = None,
+        *,
         epsilon: float | None = None,
-        measure: str = "clusters",
-        by: str | None = None,
+        measure: str | None = None,
+        by: By = None,
+        facet: str | None = None,
+        ended: str | None = None,
+        solved: float | None = None,
+        samples: bool | None = None,
     ) -> Self:
-        if measure not in FIGURES:
-            raise InputError(f"measure must be one of {', '.join(FIGURES)}, not {measure!r}")
+        if ended not in (None, "drop", "carry"):
+            raise InputError(f"ended must be 'drop' or 'carry', not {ended!r}")
+        if solved is not None and not (isinstance(solved, numbers.Real) and math.isfinite(solved)):
+            raise InputError(f"solved must be a finite number, not {solved!r}")
         return cls(
-            tuple(as_text(name, "run") for name in as_list(runs) if name is not None),
-            as_tags(tags),
-            as_generations(generations),
-            None if epsilon is None else float(as_share(epsilon, "epsilon")),
-            measure,
-            None if by is None else as_text(by, "by"),
+            runs=None if runs is None else tuple(as_text(name, "run") for name in as_list(runs)),
+            tags=_as_tag_filter(tags),
+            generations=as_generations(generations),
+            epsilon=None if epsilon is None else float(as_share(epsilon, "epsilon")),
+            measure=None if measure is None else as_text(measure, "measure"),
+            by=() if by is None else tuple(as_text(tag, "by") for tag in as_list(by)),
+            facet=None if facet is None else as_text(facet, "facet"),
+            ended=ended,
+            solved=None if solved is None else float(solved),
+            samples=None if samples is None else as_flag(samples, "samples"),
         )
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it chooses among no names, or among no values of a tag."""
+        return self.runs == () or not all(self.tags.values())
 
     def as_parameters(self, kind: str) -> dict[str, Any]:
         """As much of this query as rows of that kind depend on, for a URL."""
-        span = self.generations
-        parameters = {
-            "run": list(self.runs),
-            "tag": [f"{key}={value}" for key, value in self.tags.items()],
-            "generations": kind != "runs" and span and f"{span[0]}-{span[-1]}:{span.step}",
-            "epsilon": kind in ("curves", "summary") and self.epsilon,
-            "measure": kind == "summary" and self.measure,
-            "by": kind == "summary" and self.by,
+        given = vars(self) | {"generations": write_generations(self.generations)}
+        choice = {
+            "run": self.runs or (),
+            "tag": [f"{key}={value}" for key, values in self.tags.items() for value in values],
         }
-        return {name: value for name, value in parameters.items() if value}
+        return choice | {name: given[name] for name in _PARAMETERS[kind] if given[name] is not None}
 
 
-class Catalogue(ABC):
-    """Stored runs. `runs` is a name, a pattern such as `lexicase/*`, or a list of them."""
+def _as_tag_filter(tags: Tags) -> dict[str, tuple[str, ...]]:
+    """A list stands for any of its values. A tag that was set to a list is found by it too."""
+    if not isinstance(tags, Mapping):
+        as_tags(tags)  # raises, unless it is None
+        return {}
+    chosen = {}
+    for key, given in tags.items():
+        values = [as_tags({key: value})[key] for value in as_list(given)]
+        chosen[key] = (
+            tuple(dict.fromkeys([*values, str(given)[: limits.NAME_LENGTH]])) if values else ()
+        )
+    return chosen
 
-    location: str
-    is_remote = False
 
-    @abstractmethod
-    def stream(self, kind: str, query: Query) -> Iterator[Row]:
-        """The rows of `history`, `curves`, `runs` or `summary`, without holding them all."""
+class Answers(Protocol):
+    """A database or a service, as far as charts need it."""
 
-    @abstractmethod
-    def tag(self, run: str, tags: Tags = None, remove: Iterable[str] = ()) -> None:
-        """Set or remove tags of one run."""
+    is_remote: bool
 
-    @abstractmethod
-    def delete(self, run: str) -> None:
-        """Delete the run with exactly this name, and its history; cancel its jobs."""
-
-    def history(
-        self, runs: Runs = None, tags: Tags = None, generations: Generations = None
-    ) -> list[Row]:
-        """One row for each run and generation, with the run's tags as further fields."""
-        return list(self.stream("history", Query.of(runs, tags, generations)))
-
-    def curves(
-        self,
-        runs: Runs = None,
-        tags: Tags = None,
-        generations: Generations = None,
-        epsilon: float | None = None,
-    ) -> list[Row]:
-        """One row for each run, generation and ε; or only those at one `epsilon`."""
-        return list(self.stream("curves", Query.of(runs, tags, generations, epsilon)))
-
-    def runs(self, runs: Runs = None, tags: Tags = None) -> list[Row]:
-        """One row for each run: how many generations it has, and how many are unproved."""
-        return list(self.stream("runs", Query.of(runs, tags)))
-
-    def summary(
-        self,
-        measure: str = "clusters",
-        by: str | None = None,
-        runs: Runs = None,
-        tags: Tags = None,
-        generations: Generations = None,
-        epsilon: float | None = None,
-    ) -> list[Row]:
-        """A measure's quartiles over runs, for each generation and each value of the tag `by`.
-
-        With `epsilon`, `k` and `bound` are taken there. Where some value is unproved, the true
-        median lies from `median` to `median_upper`. Runs with unlike settings are refused.
-        """
-        return list(self.stream("summary", Query.of(runs, tags, generations, epsilon, measure, by)))
+    def stream(self, kind: str, query: Query) -> Iterator[Row]: ...

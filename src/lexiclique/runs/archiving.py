@@ -1,127 +1,199 @@
 """Analyzing many archives: read one generation at a time, and keep a bounded number in flight."""
 
+import glob
+import os
 import threading
-from collections import deque
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from itertools import chain, islice, starmap
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from itertools import chain, groupby, islice
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import Progress
 
 from lexiclique.archives.discovery import Source
 from lexiclique.archives.generation import Generation, Reading
-from lexiclique.archives.reader import plan_reading, read_source
-from lexiclique.diversity.analysis import Analysis, Task
-from lexiclique.exceptions import ConflictError, InputError, JobError
-from lexiclique.results.fields import HISTORY, Row
+from lexiclique.archives.options import OPTIONS as READING_OPTIONS
+from lexiclique.archives.reader import find_sources, plan_reading
+from lexiclique.arguments import as_flag, as_list, as_threads
+from lexiclique.diversity.settings import Request
+from lexiclique.exceptions import ArchiveWarning, ConflictError, InputError, JobError
+from lexiclique.results.entry import Keep
+from lexiclique.results.fields import Row, as_tags, as_text
+from lexiclique.results.query import Generations, Query, Tags, as_generations
+from lexiclique.results.table import Table
+from lexiclique.runs.archived import Archive, Step, Terms
+from lexiclique.runs.backend import Backend
+from lexiclique.system.files import Paths
 
-if TYPE_CHECKING:
-    from lexiclique.remote.client import Client
-    from lexiclique.runs.database import Database
+_NAMES_IN_A_QUERY = 50  # as a URL is short
 
-_WAITING_ROWS = 1_000  # finished, but behind a slow generation
 
-_Place: TypeAlias = tuple[Source, str, int, int]  # with its run, its number and its bytes there
-_Flight: TypeAlias = tuple[Future[Analysis], _Place]
+@dataclass(frozen=True)
+class _Flight:
+    step: Step
+    source: Source
+    size: int  # its bytes in the file
 
 
 @dataclass
 class Batch:
-    """Iterating over `rows` does the work. A bad file is noted in `failures`; the others go on."""
+    """A bad file is noted in `failures`, and the others go on."""
 
-    catalogue: "Database | Client"
-    reading: Reading
-    options: dict[str, Any]  # of the analysis
-    tags: dict[str, str]
-    replace: bool
-    width: int  # how many generations are analyzed at once
-    cores: int
-    # These are told of each further byte that is dealt with, and of each file's first generation.
-    advance: Callable[[int], None] = lambda _: None
-    announce: Callable[[Source, Generation], None] = lambda *_: None
-    failures: dict[Source, str] = field(default_factory=dict)
-    _stopping: threading.Event = field(default_factory=threading.Event)
-    _opened: set[str] = field(default_factory=set)
+    catalogue: Backend
+    terms: Terms
+    threads: int | None = None
+    in_flight: int = 16  # jobs on a service
+    announce: Callable[[Source, Generation], None] = lambda *_: None  # each run's first generation
+    done: dict[str, set[int]] = field(default_factory=dict)  # each run's generations
+    failures: dict[Source, InputError] = field(default_factory=dict)
+    read_files: set[Path] = field(default_factory=set)
+    _advance: Callable[[int], None] = lambda _: None
 
-    def rows(self, sources: Sequence[Source]) -> Iterator[Row]:
-        """A history row, without tags, for each generation, in the order of the files."""
-        flights: deque[_Flight] = deque()
-        with ThreadPoolExecutor(self.width) as pool:
+    def run(self, sources: Sequence[Source], console: Console | None) -> None:
+        """With a `console` that someone is looking at, it shows a bar."""
+        is_seen = console is not None and (console.is_terminal or console.is_jupyter)
+        with Progress(
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not is_seen,
+            speed_estimate_period=300,
+        ) as bar:
+            task = bar.add_task("Analyzing", total=sum(source.size for source in sources))
+            self._advance = partial(bar.advance, task)
+            self._fly(self._read(sources))
+
+    def rows(self) -> Iterator[Row]:
+        """The history of the generations that were read."""
+        names = tuple(self.done) if len(self.done) <= _NAMES_IN_A_QUERY else None
+        for row in self.catalogue.stream("history", Query(names)):
+            if row["generation"] in self.done.get(row["run"], ()):
+                yield row
+
+    def _fly(self, flights: Iterator[_Flight]) -> None:
+        cores = as_threads(self.threads)
+        width = self.in_flight if self.catalogue.is_remote else cores
+        stopping = threading.Event()
+        flying: dict[Future[None], _Flight] = {}
+        with ThreadPoolExecutor(width) as pool:
             try:
-                works = chain.from_iterable(
-                    starmap(self._prepare, plan_reading(sources, self.reading))
-                )
-                # If there are few generations, each gets more of the cores.
-                first = deque(islice(works, self.width))
-                threads = max(1, self.cores // max(1, len(first)))
-                for work, place in chain((first.popleft() for _ in range(len(first))), works):
-                    flights.append((pool.submit(work, threads), place))
-                    yield from self._land(flights, self.width + 1)
-                yield from self._land(flights, 0)
+                first = list(islice(flights, width))
+                threads = max(1, cores // max(1, len(first)))  # few get more cores each
+                for flight in chain((first.pop(0) for _ in range(len(first))), flights):
+                    work = (flight.step.entry, flight.step.stored, threads, stopping.is_set)
+                    flying[pool.submit(self.catalogue.measure, *work)] = flight
+                    self._land(flying, room=width + 1)
+                self._land(flying, room=0)
             finally:
-                self._stopping.set()
+                stopping.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _prepare(
-        self, source: Source, reading: Reading
-    ) -> Iterator[tuple[Callable[[int], Analysis], _Place]]:
-        positions = [0]
-        try:
-            for count, generation in enumerate(read_source(source, reading, positions.append)):
-                if count == 0:
-                    self.announce(source, generation)
-                if source in self.failures:
-                    break
+    def _land(self, flying: dict[Future[None], _Flight], room: int) -> None:
+        """Wait until no more than `room` generations are unfinished."""
+        while len(flying) > room:
+            for future in wait(flying, return_when=FIRST_COMPLETED).done:
+                flight = flying.pop(future)
                 try:
-                    work = self._start(generation, source)
-                except InputError as error:
-                    self._fail(source, generation.number, error)
-                    break
-                size = positions[-1] - positions.pop(0)
-                yield work, (source, generation.run, generation.number, size)
-        except InputError as error:
-            self.failures.setdefault(source, str(error))
-        self.advance(source.size - positions[0])
+                    future.result()
+                except (InputError, JobError) as error:
+                    place = f"{flight.source.path}: generation {flight.step.entry.generation}"
+                    self.failures.setdefault(flight.source, InputError(f"{place}: {error}"))
+                    self._advance(flight.size)
+                else:
+                    self._note_done(flight)
 
-    def _start(self, generation: Generation, source: Source) -> Callable[[int], Analysis]:
-        """In the order of reading, since a run's first generation settles its tolerance."""
-        task = Task.of(generation.errors, **self.options)
-        if generation.run not in self._opened:
-            self._open(generation.run, source.folder)
-        return self.catalogue.start_analysis(
-            generation.run,
-            generation.number,
-            task,
-            self.replace,
-            self._stopping.is_set,
+    def _note_done(self, flight: _Flight) -> None:
+        self.done.setdefault(flight.step.entry.run, set()).add(flight.step.entry.generation)
+        self._advance(flight.size)
+
+    def _read(self, sources: Sequence[Source]) -> Iterator[_Flight]:
+        for _, of_run in groupby(sources, lambda source: source.run):
+            files = list(of_run)
+            archive, is_announced = Archive(self.catalogue, files, self.terms), False
+            for source, reading in plan_reading(files, self.terms.reading):
+                positions = [0]
+                try:
+                    for generation, step in archive.steps(source, reading, positions.append):
+                        if not is_announced:
+                            self.announce(source, generation)
+                        is_announced = True
+                        self.read_files.add(source.path.resolve())
+                        flight = _Flight(step, source, positions[-1] - positions.pop(0))
+                        if step.is_needed:
+                            yield flight
+                        else:
+                            self._note_done(flight)
+                except InputError as error:
+                    self._fail(source, error)
+                    if isinstance(error, ConflictError) or self.terms.replace:
+                        break  # the run's other files would be spliced onto what is stored
+                finally:
+                    self._advance(source.size - positions[0])
+            else:
+                archive.finish()
+
+    def _fail(self, source: Source, error: InputError) -> None:
+        is_named = str(error).startswith(f"{source.path}: ")
+        self.failures.setdefault(
+            source, error if is_named else type(error)(f"{source.path}: {error}")
         )
 
-    def _open(self, name: str, folder: str) -> None:
-        """The tag `folder` never takes the place of one that the user set."""
-        self.catalogue.run(name, self.tags)
-        if folder and not self.catalogue.runs(name)[0].get("folder"):
-            self.catalogue.tag(name, {"folder": folder})
-        self._opened.add(name)
 
-    def _fail(self, source: Source, number: int, error: Exception) -> None:
-        place = "" if isinstance(error, ConflictError) else f"generation {number}: "
-        self.failures.setdefault(source, f"{source.path}: {place}{error}")
+def as_terms(
+    report: Callable[[str], None],
+    *,
+    tags: Tags = None,
+    prefix: str = "",
+    generations: Generations = None,
+    replace: bool = False,
+    keep_errors: bool | str = False,
+    **options: Any,
+) -> Terms:
+    """Checks every option before any file is read, as a bad one is no file's fault."""
+    reading = {name: options.pop(name) for name in options.keys() & READING_OPTIONS.keys()}
+    return Terms(
+        reading=Reading.of(report, generations=as_generations(generations), **reading),
+        request=Request.of(**options),
+        tags=as_tags(tags),
+        prefix=as_text(prefix, "prefix") if prefix else "",
+        replace=as_flag(replace, "replace"),
+        keep_errors=Keep.NEVER if keep_errors is False else Keep.of(keep_errors),
+    )
 
-    def _land(self, flights: deque[_Flight], room: int) -> Iterator[Row]:
-        """Yield what is finished, waiting until no more than `room` generations are unfinished."""
-        while flights:
-            if not flights[0][0].done():
-                unfinished = [flight[0] for flight in flights if not flight[0].done()]
-                if len(unfinished) <= room and len(flights) < _WAITING_ROWS:
-                    return
-                wait(unfinished, return_when=FIRST_COMPLETED)
-                continue
-            future, (source, run, number, size) = flights.popleft()
-            self.advance(size)
-            try:
-                analysis = future.result()
-            except (InputError, JobError) as error:
-                self._fail(source, number, error)
-            else:
-                figures = {name: getattr(analysis, name) for name in HISTORY[2:]}
-                yield {"run": run, "generation": number, **figures}
+
+def expand(paths: Paths) -> list[Path]:
+    """With patterns expanded, as a shell would."""
+    found: list[str] = []
+    for path in as_list(paths):
+        if not isinstance(path, (str, os.PathLike)):
+            raise InputError(f"paths must be files, folders or patterns, not {path!r:.40}")
+        text = os.path.expanduser(path)  # noqa: PTH111
+        is_pattern = glob.has_magic(text) and not Path(text).exists()
+        matches = sorted(glob.glob(text, recursive=True)) if is_pattern else [text]  # noqa: PTH207
+        if not matches:
+            raise InputError(f"no file matches {text}")
+        found += matches
+    return list(map(Path, found))
+
+
+def analyze_archives(
+    catalogue: Backend,
+    paths: Paths,
+    threads: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Table:
+    warn = partial(warnings.warn, category=ArchiveWarning, stacklevel=2)
+    batch = Batch(catalogue, as_terms(warn, **options), threads)
+    batch.run(find_sources(expand(paths), warn), Console(stderr=True) if progress else None)
+    if failures := list(batch.failures.values()):
+        stored = f"\nThe other files are stored (runs: {len(batch.done):,})." * bool(batch.done)
+        raise type(failures[0])("\n".join(map(str, failures)) + stored)
+    if not batch.done:
+        raise InputError("no generation was found to analyze")
+    return Table(batch.rows())

@@ -1,135 +1,224 @@
 """History in a database, with no server."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from weakref import WeakSet
 
-from numpy.typing import ArrayLike
-
-from lexiclique.arguments import as_threads
-from lexiclique.diversity.analysis import Analysis, Task
+from lexiclique.arguments import ShouldStop
 from lexiclique.exceptions import NotFoundError
-from lexiclique.remote.protocol import analysis_of, unpack_matrix
-from lexiclique.results.fields import Row, as_names, as_tags, as_text
-from lexiclique.results.query import Catalogue, Generations, Query, Runs, Tags
-from lexiclique.runs.recording import Run
-from lexiclique.store import jobs, queries, results
+from lexiclique.results.entry import Entry, Stored
+from lexiclique.results.fields import Row, Values
+from lexiclique.results.parcel import Origin, Parcel
+from lexiclique.results.query import Generations, Query, Runs, Tags
+from lexiclique.results.table import Table
+from lexiclique.runs.backend import Opening
+from lexiclique.runs.catalogue import Catalogue
+from lexiclique.runs.local_run import LocalRun
+from lexiclique.store import analyses, jobs, logged, matrices, parcels, queries, reanalyses
+from lexiclique.store import history as changes
 from lexiclique.store import runs as run_rows
-from lexiclique.store.connection import Store
+from lexiclique.store.analyses import Effort
+from lexiclique.store.connection import Store, public_form
+from lexiclique.system import secrets
 from lexiclique.system.environment import read_environment
+from lexiclique.system.files import Paths
 
 Location = str | os.PathLike[str] | None
 
 
 class Database(Catalogue):
-    """`url` is a SQLAlchemy URL or a SQLite file; by default LEXICLIQUE_DATABASE_URL, or else
-    lexiclique.db in the current folder."""
+    """Runs in a SQLite file or a PostgreSQL database.
+
+    Args:
+        url: A file or a SQLAlchemy URL. By default LEXICLIQUE_DATABASE_URL, or else lexiclique.db
+            in the current folder.
+        create: Whether to make a file that is missing.
+    """
 
     def __init__(self, url: Location = None, create: bool = True) -> None:
-        self.store = Store(os.fspath(url or read_environment().database_url), create)
+        address = os.fspath(url or read_environment().database_url)
+        self.store = Store(address, create)
         if url and self.store.is_missing:
             raise NotFoundError(f"there is no database at {self.store.name}")
         self.location = self.store.name
+        self.open_runs = WeakSet()
+        if self.store.engine.name == "postgresql":
+            secrets.remember(self.store.public_url, address)
 
-    def run(self, name: str, tags: Tags = None) -> "LocalRun":
-        """Open a run for recording, and make it if it is new."""
-        run, checked = LocalRun(name, self), as_tags(tags)
-        with self.store.writing() as connection:
-            run_rows.set_tags(connection, run_rows.lock(connection, name), checked)
+    def run(
+        self,
+        name: str,
+        tags: Tags = None,
+        restart_at: int | None = None,
+        keep_errors: bool | str = "auto",
+    ) -> LocalRun:
+        """Open a run for recording, as `lexiclique.open_run` does."""
+        run = LocalRun(self, *self._opened(name, tags, restart_at, keep_errors))
+        run.resume()
         return run
+
+    def analyze(self, paths: Paths, **options: Any) -> Table:
+        """Measure archived runs and store them, as `lexiclique analyze` does.
+
+        Args:
+            paths: A file, a folder, a pattern such as `logs/*.csv`, or a list of those.
+            **options: `tags`, `prefix`, `generations`, `replace`, `keep_errors`, `threads` and
+                `progress`; the settings of `lexiclique.analyze`; and the options of `read_archive`.
+
+        Returns:
+            The history rows of the generations that were read.
+
+        Raises:
+            InputError: Some files failed. The others are stored.
+        """
+        return self._analyze_archives(paths, **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.store.public_url,)
 
     def stream(self, kind: str, query: Query) -> Iterator[Row]:
         return queries.stream(self.store, kind, query)
 
-    def tag(self, run: str, tags: Tags = None, remove: Iterable[str] = ()) -> None:
-        with self.store.writing() as connection:
-            run_id = run_rows.lock(connection, as_text(run, "run"), create=False)
-            run_rows.set_tags(connection, run_id, as_tags(tags), as_names(remove))
-
-    def delete(self, run: str) -> None:
-        with self.store.writing() as connection:
-            jobs.cancel_run(connection, as_text(run, "run"))
-            run_rows.remove(connection, run)
-
-    def start_analysis(
+    def open(
         self,
         run: str,
-        generation: int,
-        task: Task,
-        replace: bool,
-        should_stop: Callable[[], bool],
-    ) -> Callable[[int], Analysis]:
-        """Check a generation against history now. The function returned takes a number of
-        threads, and adds what is missing."""
-        entry = results.Entry(run, generation, task, replace)
+        tags: dict[str, str],
+        restart_at: int | None = None,
+        origin: Origin | None = None,
+    ) -> Opening:
         with self.store.writing() as connection:
-            entry = results.settle_tolerance(connection, entry)
+            locked = run_rows.lock(connection, run, create=True)
+            added = run_rows.add_tags(connection, locked, tags)
+            if restart_at is not None:
+                changes.restart(connection, locked, restart_at)
+            if origin:
+                run_rows.set_origin(connection, locked, origin)
+        return Opening(locked.key, added)
+
+    def change_run(
+        self,
+        run: str,
+        tags: dict[str, str] | None = None,
+        remove: Iterable[str] = (),
+        name: str | None = None,
+    ) -> None:
+        with self.store.writing() as connection:
+            locked = run_rows.lock(connection, run)
+            run_rows.set_tags(connection, locked, tags or {}, remove)
+            if name:
+                changes.rename(connection, locked, name)
+
+    def remove(self, run: str, span: range | None, only_matrices: bool) -> None:
+        with self.store.writing() as connection:
+            locked = run_rows.lock(connection, run)
+            if only_matrices:
+                matrices.drop(connection, locked, span)
+            elif span is None:
+                changes.delete_run(connection, locked)
+            else:
+                changes.delete_generations(connection, locked, span)
+        self.store.shrink()
+
+    def log(
+        self, run: str, key: str | None, generation: int, values: Values, replace: bool
+    ) -> None:
+        with self.store.writing() as connection:
+            locked = run_rows.lock(connection, run, key, create=True)
+            logged.add(connection, locked, generation, values, replace)
+
+    def read_matrix(self, run: str, generation: int) -> bytes:
         with self.store.reading() as connection:
-            stored = results.look_up(connection, entry)
-
-        def finish(threads: int) -> Analysis:
-            if stored and stored.answers(entry.task):
-                return stored.analysis
-            analysis = entry.task.run(
-                threads, stored.analysis if stored else None, None, should_stop
+            parcel = parcels.export(connection, run, changes.only(generation), with_matrices=True)
+        if generation not in parcel.generations:
+            raise NotFoundError(f"the run {run!r} has no generation {generation}")
+        if generation not in parcel.matrices:
+            raise NotFoundError(
+                f"the matrix of generation {generation} of run {run!r} is not kept; see keep_errors"
             )
-            if should_stop():  # stored, it would seem to have had all its time
-                raise InterruptedError
-            with self.store.writing() as connection:
-                return results.save(connection, entry, analysis)
+        return parcel.matrices[generation].packed
 
-        return finish
+    def measure(
+        self, entry: Entry, stored: Stored | None, threads: int, should_stop: ShouldStop
+    ) -> None:
+        found = analyses.derive(entry, stored, Effort(threads, should_stop))
+        with self.store.writing() as connection:
+            changes.record_analyzed(connection, entry, found)
 
-    def close(self) -> None:
+    def measure_again(
+        self, query: Query, given: dict[str, Any], replace: bool, threads: int
+    ) -> dict[str, list[int]]:
+        with self.store.writing() as connection:
+            planned = reanalyses.plan(connection, query, given, replace, jobs.LOCAL)
+        stopping = threading.Event()
+        each = max(1, threads // max(1, len(planned.jobs)))  # few jobs get more cores each
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                list(
+                    pool.map(
+                        lambda job: analyses.complete_here(self.store, job, each, stopping.is_set),
+                        planned.jobs,
+                    )
+                )
+            finally:
+                stopping.set()
+                pool.shutdown(cancel_futures=True)
+        return planned.not_kept
+
+    def runs_from(self, identity: str) -> list[str]:
+        with self.store.reading() as connection:
+            return run_rows.with_origin(connection, identity)
+
+    def export(self, run: str, span: range | None, with_matrices: bool) -> Parcel:
+        with self.store.snapshot() as connection:
+            return parcels.export(connection, run, span, with_matrices)
+
+    def receive(self, parcel: Parcel) -> None:
+        parcel.check_matrices()
+        with self.store.writing() as connection:
+            parcels.receive(connection, parcel, jobs.LOCAL)
+
+    def disconnect(self) -> None:
         self.store.close()
 
-    def __enter__(self) -> Self:
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-
-class LocalRun(Run):
-    def __init__(self, name: str, database: Database) -> None:
-        super().__init__(name)
-        self.database = database
-
-    def analyze(
-        self, errors: ArrayLike, generation: int, *, threads: int | None = None, **settings: Any
-    ) -> Analysis:
-        """As `lexiclique.analyze`, and store the result. What is stored already costs no search;
-        another matrix or other settings raise `ConflictError`, unless `replace=True`."""
-        self.raise_failure()
-        return self._analyze(*self._check(errors, generation, settings), as_threads(threads))
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        with self.database:  # only frees its connections; it can still be used
-            super().__exit__(kind, error, trace)
-
-    def _analyze(self, task: Task, place: dict[str, Any], threads: int) -> Analysis:
-        if place["tags"]:
-            self.database.run(self.name, place["tags"])
-        finish = self.database.start_analysis(
-            self.name, place["generation"], task, place["replace"], self._abandoned.is_set
-        )
-        return finish(threads)
-
-    def _start(self, options: dict[str, Any], matrix: bytes) -> Callable[[], object]:
-        if not self._abandoned.is_set():
-            spare_cores = max(1, as_threads(None) - 1)
-            self._analyze(*analysis_of(unpack_matrix(matrix), options), spare_cores)
-        return lambda: None
+def _reopen(public_url: str) -> Database:
+    """A password comes from memory, LEXICLIQUE_DATABASE_URL or PostgreSQL's own files."""
+    usual = read_environment().database_url
+    url = secrets.recall(public_url) or (usual if public_form(usual) == public_url else public_url)
+    return Database(url, create=False)
 
 
-def open_run(name: str, tags: Tags = None, database: Location = None) -> LocalRun:
-    """Open a run in the local database, to record its generations."""
-    return Database(database).run(name, tags)
+def open_run(
+    name: str,
+    tags: Tags = None,
+    database: Location | Catalogue = None,
+    restart_at: int | None = None,
+    keep_errors: bool | str = "auto",
+) -> Any:
+    """Open a run, to record its generations. It is made if it is new.
+
+    Args:
+        name: Any one line of text, such as `lexicase/seed-3`.
+        tags: Values to find and group runs by. Other values for a stored run's tags are a conflict.
+        database: A file, a URL, a `Database` or a `Client`; by default as for `Database`.
+        restart_at: The run goes on from a checkpoint, so this generation and all later ones are
+            dropped. 0 starts it afresh.
+        keep_errors: True keeps every matrix, and False each only until it is proved. "auto" keeps
+            up to 100 MB, thinned evenly over the generations beyond that.
+
+    Returns:
+        The run, with `record`, `analyze`, `select` and `log`. Use it in a `with` block.
+    """
+    catalogue: Any = database if isinstance(database, Catalogue) else Database(database)
+    return catalogue.run(name, tags, restart_at, keep_errors)
 
 
 def history(
     runs: Runs = None, tags: Tags = None, generations: Generations = None, database: Location = None
-) -> list[Row]:
+) -> Table:
     """The stored rows; see `Database.history`. `Database` has the other queries."""
     with Database(database, create=False) as opened:
         return opened.history(runs, tags, generations)

@@ -1,44 +1,56 @@
 """A run that is being recorded, here or on a service."""
 
-import logging
-import threading
-import weakref
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from numpy.typing import ArrayLike
 
-from lexiclique.arguments import Indices, Seed
-from lexiclique.diversity.analysis import Task
-from lexiclique.population import as_errors
-from lexiclique.remote.protocol import analysis_of, pack_matrix
-from lexiclique.results.fields import as_text
-from lexiclique.selection.parents import select
-from lexiclique.system.forks import renew_after_fork
+from lexiclique import limits
+from lexiclique.arguments import Indices, Seed, as_count, as_flag, as_threads
+from lexiclique.exceptions import LexicliqueError, OtherRunError
+from lexiclique.results.entry import Entry, Keep
+from lexiclique.results.fields import as_values
+from lexiclique.runs.backend import Backend, Opening
+from lexiclique.selection.parents import Selection
+from lexiclique.selection.statistics import selection_statistics
 
-_BACKLOG_BYTES = 500_000_000  # of generations not yet handed over; past it, `record` waits
+_latest: "WeakValueDictionary[tuple[str, str], Run]" = WeakValueDictionary()  # by place and key
 
 
 class Run(ABC):
-    """Leaving its `with` block waits for the generations that `record` has pending."""
+    """A call that returns has stored its generation for good. The analysis follows in the
+    background, and leaving the run's `with` block waits for it."""
 
     is_remote = False
 
-    def __init__(self, name: str) -> None:
-        self.name = as_text(name, "run")
-        self._begin()
-        renew_after_fork(self, Run._begin)
+    def __init__(self, catalogue: Backend, name: str, opening: Opening, keep: Keep) -> None:
+        self.catalogue, self.name = catalogue, name
+        self._opening, self._keep = opening, keep
+        self._own: set[int] = set()  # the generations that were accepted from this object
+        self._is_stranger = False  # it has turned out to be another run than the stored one
+        _latest[catalogue.location, opening.key] = self
 
-    def _begin(self) -> None:
-        self._abandoned = threading.Event()
-        self._sender = ThreadPoolExecutor(1, "lexiclique-send")
-        self._watcher = ThreadPoolExecutor(1, "lexiclique-watch")
-        self._backlog: deque[tuple[Future[Any], int]] = deque()
-        self._outcomes: deque[Future[None]] = deque()
-        weakref.finalize(self, _report_unraised, self.name, self._outcomes)
+    def record(
+        self, errors: ArrayLike, generation: int, sample_of: int | None = None, **settings: Any
+    ) -> None:
+        """Store a generation, and analyze it in the background.
+
+        Args:
+            errors: A row for each individual and a column for each case.
+            generation: Its number.
+            sample_of: If the columns are a down-sample: how many cases there are in all.
+            **settings: Those of `lexiclique.analyze`; and `replace=True`, to overwrite.
+
+        Raises:
+            ConflictError: The generation is stored with another matrix or other settings.
+        """
+        entry, threads = self._entry(errors, generation, settings | {"sample_of": sample_of})
+        with self._storing(entry):
+            self._record(entry, threads)
 
     def select(
         self,
@@ -51,34 +63,44 @@ class Run(ABC):
         *,
         generation: int | None = None,
         analysis: dict[str, Any] | None = None,
+        sample_of: int | None = None,
         **options: Any,
     ) -> Indices:
-        """As `lexiclique.select`. A `generation` is also recorded, with `analysis` settings."""
+        """As `lexiclique.select`. Given a `generation`, it is recorded too, with the `analysis`
+        settings and the statistics of this selection."""
         self.raise_failure()
-        parents = select(errors, n, method, seed, maximize, threads, **options)
-        if generation is not None or analysis is not None:
-            self.record(errors, generation, **{"maximize": maximize, **(analysis or {})})
-        return parents
+        selection = Selection(errors, n, method, seed, maximize, options)
+        if generation is None and analysis is None:
+            return self._select(selection, options, as_threads(threads))
+        settings = {"maximize": maximize, "sample_of": sample_of, **(analysis or {})}
+        entry, analysis_threads = self._entry(selection.matrix, generation, settings)
+        with self._storing(entry):
+            return self._select_and_record(
+                selection, options, as_threads(threads), entry, analysis_threads
+            )
 
-    def record(self, errors: ArrayLike, generation: int | None, **settings: Any) -> None:
-        """Analyze and store a generation in the background. A failure is raised by a later call."""
+    def log(self, /, generation: int, replace: bool = False, **values: Any) -> None:
+        """Store numbers of your own, as in `run.log(7, size=31.5, test_error=4)`.
+
+        They become fields of the history, and measures of summaries and charts. A generation needs
+        no matrix to have them. Another value for a name is a conflict, unless `replace=True`.
+        """
         self.raise_failure()
-        task, options = self._check(errors, generation, settings)
-        self._hand_over(options, pack_matrix(task.matrix))  # a copy: the caller may reuse the array
+        number = as_count(generation, "generation", 0, limits.GENERATION)
+        if self._is_stranger and not replace:
+            raise OtherRunError(
+                f"nothing is logged, as this is not the stored run {self.name!r}; see restart_at"
+            )
+        with self._watching_for_other_run(number):
+            checked, replace = as_values(values), as_flag(replace, "replace")
+            self.catalogue.log(self.name, self._opening.key, number, checked, replace)
 
-    def raise_failure(self) -> None:
-        """Raise the oldest failure, if any, of what was recorded in the background."""
-        while self._outcomes and self._outcomes[0].done():
-            self._outcomes.popleft().result()
-
+    @abstractmethod
     def wait(self) -> None:
-        """Wait for all that is pending, then raise its oldest failure, if any."""
-        try:
-            wait(self._outcomes)
-        except KeyboardInterrupt:
-            self._abandon()
-            raise
-        self.raise_failure()
+        """Wait until all that was recorded is analyzed. If an analysis failed, raise its error."""
+
+    def raise_failure(self) -> None:  # noqa: B027
+        """Raise the oldest failure of a background analysis that is known without asking."""
 
     def __enter__(self) -> Self:
         return self
@@ -86,49 +108,83 @@ class Run(ABC):
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, KeyboardInterrupt):
             self._abandon()
+            return
         try:
             self.wait()
         except Exception as failure:
             if error is None:
                 raise
-            error.add_note(f"Recording the run failed too: {failure}")
+            error.add_note(f"Analyzing the run failed too: {failure}")
 
-    def _abandon(self) -> None:
-        """After Ctrl-C, stop what is pending here. The run can be used again afterwards."""
-        self._abandoned.set()
-        wait(self._outcomes)
-        self._outcomes.clear()
-        self._abandoned.clear()
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r} in {self.catalogue.location}>"
 
-    def _check(
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), self.catalogue, self.name, self._opening, self._keep)
+
+    def _entry(
         self, errors: ArrayLike, generation: Any, settings: dict[str, Any]
-    ) -> tuple[Task, dict[str, Any]]:
-        task, place = analysis_of(
-            as_errors(errors), settings | {"run": self.name, "generation": generation}
-        )
-        return task, task.options | place
+    ) -> tuple[Entry, int | None]:
+        """The entry, and the threads for its analysis if they are given."""
+        self.raise_failure()
+        options: dict[str, Any] = {"keep_errors": self._keep} | settings
+        threads = options.pop("threads", None)
+        options |= {
+            "run": self.name,
+            "run_key": self._opening.key,
+            "generation": generation,
+            "must_be_stored": self._is_stranger and not options.get("replace"),
+        }
+        return Entry.of(errors, options), threads and as_threads(threads)
 
-    def _hand_over(self, options: dict[str, Any], matrix: bytes) -> None:
-        while self._backlog and (
-            self._backlog[0][0].done() or sum(size for _, size in self._backlog) > _BACKLOG_BYTES
-        ):
-            wait([self._backlog.popleft()[0]])
-        sending = self._sender.submit(self._start, options, matrix)
-        self._backlog.append((sending, len(matrix)))
-        self._watch(lambda: sending.result()())
+    @contextmanager
+    def _storing(self, entry: Entry) -> Iterator[None]:
+        with self._watching_for_other_run(entry.generation):
+            yield
+        self._own.add(entry.generation)
+        if entry.replace and self._is_stranger:
+            self._is_stranger = False
+            self.catalogue.open(self.name, self._opening.added_tags)
 
-    def _watch(self, finish: Callable[[], Any]) -> None:
-        self._outcomes.append(self._watcher.submit(finish))
+    @contextmanager
+    def _watching_for_other_run(self, generation: int) -> Iterator[None]:
+        """A program that conflicts with what it did not store is another run under the same name.
+        It may add nothing more, and the tags that it added are taken back."""
+        try:
+            yield
+        except OtherRunError:
+            if generation not in self._own and not self._is_stranger:
+                self._is_stranger = True
+                with suppress(LexicliqueError):
+                    self.catalogue.change_run(self.name, remove=self._opening.added_tags)
+            raise
+
+    def _select(self, selection: Selection, options: dict[str, Any], threads: int) -> Indices:
+        return selection.draw(threads)
+
+    def _select_and_record(
+        self,
+        selection: Selection,
+        options: dict[str, Any],
+        threads: int,
+        entry: Entry,
+        analysis_threads: int | None,
+    ) -> Indices:
+        selection.matrix = entry.task.matrix  # the same values in fewer bytes
+        parents = selection.draw(threads)
+        statistics = selection_statistics(selection.matrix, selection.maximize, parents)
+        self._record(replace(entry, values=entry.values | statistics), analysis_threads)
+        return parents
 
     @abstractmethod
-    def _start(self, options: dict[str, Any], matrix: bytes) -> Callable[[], object]:
-        """Take a generation over, and return a function that waits until it is stored."""
+    def _record(self, entry: Entry, threads: int | None) -> None: ...
+
+    @abstractmethod
+    def _abandon(self) -> None:
+        """After Ctrl-C, stop waiting and working. What is stored stays, and stays pending."""
 
 
-def _report_unraised(run: str, outcomes: deque[Future[None]]) -> None:
-    """When a run is dropped, or the program ends, with failures that no call has raised."""
-    if failures := [
-        error for outcome in outcomes if outcome.done() and (error := outcome.exception())
-    ]:
-        message = "Generations of run %r that were not recorded: %d. The first: %s"
-        logging.getLogger("lexiclique").error(message, run, len(failures), failures[0])
+def _restore(kind: type[Run], catalogue: Backend, name: str, opening: Opening, keep: Keep) -> Run:
+    """An unpickled run is the one that is open in this process, if there is one."""
+    opened = _latest.get((catalogue.location, opening.key))
+    return opened or kind(catalogue, name, replace(opening, added_tags={}), keep)

@@ -6,42 +6,35 @@
 
 A claim raises the attempt number, and every later write names that attempt. So a worker that was
 thought dead cannot overwrite its successor, and a job ends exactly once.
+
+A stored generation's pending analysis is a job too, with or without a service. A local process does
+it without a claim: if a worker does it as well, the first to finish ends it.
 """
 
 import json
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
-from lexiclique.exceptions import ConflictError, NotFoundError, QueueFullError
-from lexiclique.results.fields import Row
-from lexiclique.store.connection import Now, upsert
+from lexiclique.diversity.measures import OPTIONS
+from lexiclique.diversity.settings import Request
+from lexiclique.exceptions import ConflictError, QueueFullError
+from lexiclique.store.dialects import Now, upsert, within
 from lexiclique.store.schema import jobs, payloads
 from lexiclique.system.environment import Environment
 
 KINDS = ("selection", "analysis")
 ACTIVE = ("queued", "running")
+LOCAL = "local"  # the digest of a job that no request made, and that nobody will ask about
+_HEAD_START = 3  # seconds for which workers leave such a job to the process that made it
 
 _job = jobs.c
 _is_active = _job.state.in_(ACTIVE)
 _is_mine = (
     (_job.id == bindparam("job")) & (_job.attempt == bindparam("mine")) & (_job.state == "running")
 )
-_SHOWN = _job[
-    "id",
-    "kind",
-    "state",
-    "run",
-    "generation",
-    "attempt",
-    "submitted",
-    "ended",
-    "progress",
-    "error",
-    "error_type",
-]
 
 
 @dataclass(frozen=True)
@@ -49,75 +42,87 @@ class Order:
     """A checked request for a job."""
 
     kind: str
-    key: str
+    key: str | None  # against repeats
     digest: str
     options: dict[str, Any]
-    matrix: bytes
+    matrix: bytes | None = None  # None if history holds it
+    run: str | None = None
+    generation: int | None = None
+    is_provisional: bool = False  # cancelling it takes its generation out of history
 
 
 @dataclass(frozen=True)
 class Claim:
     id: str
-    attempt: int
-    options: dict[str, Any]
+    attempt: int | None = None  # None in a local process
+    options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Any]:
         return {"job": self.id, "mine": self.attempt}
 
 
+def request_in(options: dict[str, Any]) -> Request:
+    return Request.of(**{name: options[name] for name in OPTIONS if name in options})
+
+
 _BY_KEY = select(_job.id, _job.digest).where(_job.idempotency_key == bindparam("key"))
 _LOAD = (
     select(func.count(), func.coalesce(func.sum(payloads.c.size), 0))
-    .join_from(jobs, payloads)
+    .outerjoin_from(jobs, payloads)
     .where(_job.state == "queued", _job.kind == bindparam("queue"))
 )
 
 
-def find_repeat(connection: Connection, order: Order) -> str | None:
-    """The job that an earlier sending of this order made."""
-    earlier = connection.execute(_BY_KEY, {"key": order.key}).first()
-    if earlier and earlier.digest != order.digest:
+def find_repeat(connection: Connection, key: str | None, digest: str) -> str | None:
+    """The job that an earlier sending of this request made."""
+    earlier = connection.execute(_BY_KEY, {"key": key}).first() if key else None
+    if earlier and earlier.digest != digest:
         raise ConflictError("this Idempotency-Key was used for a different request")
     return earlier.id if earlier else None
 
 
-def submit(connection: Connection, order: Order, limits: Environment, result: Any = None) -> str:
+def check_room(connection: Connection, order: Order, limits: Environment) -> None:
+    """For a job that brings a matrix of its own. A generation for history is never refused."""
+    count, size = connection.execute(_LOAD, {"queue": order.kind}).one()
+    is_too_large = count and size + len(order.matrix or b"") > limits.max_queued_bytes
+    if count >= limits.max_queued_jobs or is_too_large:
+        raise QueueFullError(f"the {order.kind} queue is full, with {count:,} jobs; try again soon")
+
+
+def submit(connection: Connection, order: Order, result: Any = None) -> str:
     """Queue a job; or, given its `result`, record it as done."""
-    if result is None:
-        count, size = connection.execute(_LOAD, {"queue": order.kind}).one()
-        if count >= limits.max_queued_jobs or (
-            count and size + len(order.matrix) > limits.max_queued_bytes
-        ):
-            raise QueueFullError(
-                f"the {order.kind} queue is full, with {count:,} jobs; try again soon"
-            )
     job_id = uuid.uuid4().hex
     row = {
         "id": job_id,
-        "idempotency_key": order.key,
+        "idempotency_key": order.key or job_id,
         "digest": order.digest,
         "kind": order.kind,
-        "run": order.options.get("run"),
-        "generation": order.options.get("generation"),
+        "state": "queued" if result is None else "done",
+        "run": order.run,
+        "generation": order.generation,
         "options": json.dumps(order.options),
+        "attempt": 0,
+        "losses": 0,
+        "result": None if result is None else json.dumps(result),
+        "is_provisional": order.is_provisional,
     }
     fresh = upsert(connection, jobs).values(
-        state="queued", attempt=0, losses=0, due=0, submitted=Now()
+        due=Now() + _HEAD_START if order.digest == LOCAL else 0,
+        submitted=Now(),
+        ended=None if result is None else Now(),
     )
-    if result is not None:
-        fresh = fresh.values(state="done", ended=Now(), result=json.dumps(result))
-    if not connection.scalar(fresh.on_conflict_do_nothing().returning(_job.id), row):
-        return str(find_repeat(connection, order))  # sent twice at once
-    if result is None:
-        connection.execute(
-            payloads.insert(), {"job_id": job_id, "size": len(order.matrix), "matrix": order.matrix}
-        )
+    insertion = fresh.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    if connection.execute(insertion, row).rowcount == 0:  # it was sent twice at once
+        return str(find_repeat(connection, order.key, order.digest))
+    if order.matrix is not None:
+        payload = {"job_id": job_id, "size": len(order.matrix), "matrix": order.matrix}
+        connection.execute(payloads.insert(), payload)
     return job_id
 
 
 _OLDEST = (
-    select(_job.id)
+    select(_job.id, _job.attempt, _job.options)
     .where(_job.state == "queued", _job.kind == bindparam("queue"), _job.due <= Now())
     .order_by(_job.submitted)
     .limit(1)
@@ -125,9 +130,8 @@ _OLDEST = (
 )
 _CLAIM = (
     update(jobs)
-    .where(_job.id == _OLDEST.scalar_subquery())
-    .values(state="running", attempt=_job.attempt + 1, due=Now() + bindparam("lease"))
-    .returning(_job.id, _job.attempt, _job.options)
+    .where(_job.id == bindparam("job"))
+    .values(state="running", started=Now(), due=Now() + bindparam("lease"))
 )
 _MATRIX = (
     select(payloads.c.matrix)
@@ -138,8 +142,14 @@ _MATRIX = (
 
 def claim(connection: Connection, kind: str, worker: str, lease: float) -> Claim | None:
     """Take the job that has waited longest."""
-    job = connection.execute(_CLAIM, {"queue": kind, "worker": worker, "lease": lease}).first()
-    return Claim(job.id, job.attempt, json.loads(job.options)) if job else None
+    job = connection.execute(_OLDEST, {"queue": kind}).first()
+    if job is None:
+        return None
+    attempt = job.attempt + 1
+    connection.execute(
+        _CLAIM, {"job": job.id, "attempt": attempt, "worker": worker, "lease": lease}
+    )
+    return Claim(job.id, attempt, json.loads(job.options))
 
 
 def read_matrix(connection: Connection, job_id: str) -> bytes | None:
@@ -147,10 +157,18 @@ def read_matrix(connection: Connection, job_id: str) -> bytes | None:
     return matrix
 
 
-def is_held(connection: Connection, claim: Claim, lock: bool = False) -> bool:
-    """Whether the job is still this attempt's. With `lock` it stays so until the commit."""
-    held = select(_job.id).where(_is_mine)
-    return connection.scalar(held.with_for_update() if lock else held, claim.parameters) is not None
+def _held_by(claim: Claim) -> ColumnElement[bool]:
+    return _is_mine if claim.attempt else _is_active & (_job.id == bindparam("job"))
+
+
+def read_held(connection: Connection, claim: Claim, lock: bool = False) -> Any:
+    """The job, if it is still this attempt's. With `lock` it stays so until the commit."""
+    held = select(_job.run, _job.generation, _job.options, _job.digest).where(_held_by(claim))
+    return connection.execute(held.with_for_update() if lock else held, claim.parameters).first()
+
+
+def is_held(connection: Connection, claim: Claim) -> bool:
+    return read_held(connection, claim) is not None
 
 
 def renew(connection: Connection, claim: Claim, lease: float, progress: Any) -> None:
@@ -165,7 +183,6 @@ def release(connection: Connection, claim: Claim) -> None:
     )
 
 
-_END = update(jobs).where(_is_mine).values(ended=Now(), progress=None)
 _DROP_MATRIX = delete(payloads).where(payloads.c.job_id == bindparam("job"))
 
 
@@ -174,46 +191,88 @@ def finish(connection: Connection, claim: Claim, result: Any, keep_matrix: bool 
 
 
 def fail(connection: Connection, claim: Claim, error: Exception) -> None:
-    _end(
-        connection,
-        claim,
-        {"state": "failed", "error": str(error), "error_type": type(error).__name__},
-    )
+    outcome = {"state": "failed", "error": str(error), "error_type": type(error).__name__}
+    _end(connection, claim, outcome)
 
 
 def _end(
     connection: Connection, claim: Claim, outcome: dict[str, str], keep_matrix: bool = False
 ) -> None:
-    ended = connection.execute(_END, claim.parameters | outcome).rowcount == 1
-    if ended and not keep_matrix:
+    ending = update(jobs).where(_held_by(claim)).values(ended=Now(), progress=None)
+    parameters = claim.parameters if claim.attempt else {"job": claim.id}
+    if connection.execute(ending, parameters | outcome).rowcount == 1 and not keep_matrix:
         connection.execute(_DROP_MATRIX, {"job": claim.id})
+
+
+def remove(connection: Connection, job_id: str) -> None:
+    connection.execute(delete(jobs).where(_job.id == job_id))
 
 
 def _abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -> None:
     ending = update(jobs).where(which, _is_active).values(ended=Now(), progress=None, **outcome)
-    ended = list(connection.scalars(ending.returning(_job.id)))
-    connection.execute(delete(payloads).where(payloads.c.job_id.in_(ended)))
+    if connection.execute(ending).rowcount:
+        ended = select(_job.id).where(_job.id == payloads.c.job_id, _job.state == outcome["state"])
+        connection.execute(delete(payloads).where(ended.exists()))
 
 
 def cancel(connection: Connection, job_id: str) -> None:
     _abort(connection, _job.id == job_id, state="cancelled")
 
 
-def cancel_run(connection: Connection, run: str) -> None:
-    _abort(connection, _job.run == run, state="cancelled")
+def _of_run(run: str, span: range | None = None) -> ColumnElement[bool]:
+    return (_job.run == run) & (_job.kind == "analysis") & within(_job.generation, span)
 
 
-def cancel_superseded(connection: Connection, run: str, generation: int, digest: str) -> None:
-    """An older job must not end after, and so overwrite, the one that replaces its generation."""
-    _abort(
-        connection,
-        (_job.run == run) & (_job.generation == generation) & (_job.digest != digest),
-        state="cancelled",
-    )
+def disown(connection: Connection, run: str, span: range | None) -> None:
+    """These generations are leaving history. Their jobs stop, and can bring none of them back: an
+    idempotency key that comes again is a new request, and no job can be extended."""
+    theirs = _of_run(run, span)
+    _abort(connection, theirs, state="cancelled")
+    connection.execute(delete(payloads).where(payloads.c.job_id.in_(select(_job.id).where(theirs))))
+    connection.execute(update(jobs).where(theirs).values(idempotency_key=_job.id, options="{}"))
 
 
-def has_active(connection: Connection, run: str) -> bool:
-    return bool(connection.scalar(select(_job.id).where(_is_active, _job.run == run).limit(1)))
+def remove_done(connection: Connection, run: str) -> None:
+    connection.execute(delete(jobs).where(_of_run(run), _job.state == "done"))
+
+
+def rename_run(connection: Connection, run: str, name: str) -> None:
+    connection.execute(update(jobs).where(_job.run == run).values(run=name))
+
+
+def confirm(connection: Connection, run: str, generation: int) -> None:
+    """The generation has been sent again, so cancelling its first job no longer takes it away."""
+    first = _of_run(run, range(generation, generation + 1)) & _job.is_provisional
+    connection.execute(update(jobs).where(first).values(is_provisional=False))
+
+
+@dataclass(frozen=True)
+class Pending:
+    id: str
+    generation: int
+    request: Request
+    is_local: bool
+
+
+def pending(connection: Connection, run: str, span: range | None = None) -> list[Pending]:
+    """The run's analyses that have not ended, the oldest first."""
+    active = select(_job.id, _job.generation, _job.options, _job.digest)
+    rows = connection.execute(active.where(_of_run(run, span), _is_active).order_by(_job.submitted))
+    return [
+        Pending(row.id, row.generation, request_in(json.loads(row.options)), row.digest == LOCAL)
+        for row in rows
+    ]
+
+
+def pending_generations(connection: Connection, run: str) -> set[int]:
+    return set(connection.scalars(select(_job.generation).where(_of_run(run), _is_active)))
+
+
+def count_pending(connection: Connection) -> dict[str, int]:
+    """For each run, the generations whose analysis has not ended."""
+    counts = select(_job.run, func.count(_job.generation.distinct()))
+    counts = counts.where(_is_active, _job.kind == "analysis").group_by(_job.run)
+    return dict(connection.execute(counts).all())
 
 
 def find_lost(connection: Connection, worker: str | None = None) -> list[Any]:
@@ -250,7 +309,7 @@ def count_waiting(connection: Connection, seconds: float) -> dict[str, int]:
     """By kind, the jobs that could start and were submitted more than `seconds` ago."""
     waiting = (_job.state == "queued", _job.due <= Now(), _job.submitted < Now() - seconds)
     counts = connection.execute(select(_job.kind, func.count()).where(*waiting).group_by(_job.kind))
-    return dict(counts.tuples().all())
+    return dict(counts.all())
 
 
 def expire(connection: Connection, limits: Environment) -> None:
@@ -270,49 +329,3 @@ def expire(connection: Connection, limits: Environment) -> None:
     )
     excess = select(kept.c.id).where(kept.c.total > limits.keep_unproved_bytes)
     connection.execute(delete(payloads).where(payloads.c.job_id.in_(excess)))
-
-
-def reopen(connection: Connection, job_id: str) -> tuple[dict[str, Any], bytes]:
-    """The options and the matrix of an analysis that ended unproved."""
-    done = describe(connection, job_id)["state"] == "done"
-    if not done or (matrix := read_matrix(connection, job_id)) is None:
-        raise ConflictError(
-            f"job {job_id} is not an analysis that ended unproved, or its matrix is gone; "
-            "send the generation again with a longer time_limit"
-        )
-    return json.loads(
-        connection.execute(select(_job.options).where(_job.id == job_id)).scalar_one()
-    ), matrix
-
-
-_DESCRIBE = select(*_SHOWN, _job.result).where(_job.id == bindparam("job"))
-
-
-def describe(connection: Connection, job_id: str) -> Row:
-    if not job_id.isalnum() or not (job := connection.execute(_DESCRIBE, {"job": job_id}).first()):
-        raise NotFoundError(
-            f"there is no job {job_id!r}; jobs are forgotten some time after they end"
-        )
-    return _as_row(job)
-
-
-def overview(connection: Connection, state: str | None, limit: int, offset: int) -> Row:
-    """The queues' depths, and a page of jobs: running, queued, then ended; the newest first."""
-    counts = select(_job.kind, _job.state, func.count()).group_by(_job.state, _job.kind)
-    queues, total = {kind: dict.fromkeys(ACTIVE, 0) for kind in KINDS}, 0
-    for kind, its_state, count in connection.execute(counts):
-        total += count * (state in (None, its_state))
-        if its_state in ACTIVE:
-            queues[kind][its_state] = count
-    urgency = case({"running": 0, "queued": 1}, value=_job.state, else_=2)
-    page = select(_job.id).order_by(urgency, _job.submitted.desc()).limit(limit).offset(offset)
-    page = page if state is None else page.where(_job.state == state)
-    rows = connection.execute(
-        select(*_SHOWN).where(_job.id.in_(page)).order_by(urgency, _job.submitted.desc())
-    )
-    return {"queues": queues, "total": total, "jobs": [_as_row(job) for job in rows]}
-
-
-def _as_row(job: Any) -> Row:
-    row: Row = job._asdict()
-    return row | {name: json.loads(row[name]) for name in ("progress", "result") if row.get(name)}

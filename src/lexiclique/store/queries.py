@@ -1,119 +1,236 @@
 """Answering queries with rows. Runs are fetched a few at a time, so any result can be streamed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import Connection, Select, case, func, select
 
 from lexiclique import limits
+from lexiclique.diversity.measures import FIGURES, label_of
 from lexiclique.diversity.similarity import bound_terms
 from lexiclique.exceptions import InputError
-from lexiclique.results import fields
-from lexiclique.results.fields import Row
+from lexiclique.results.fields import HISTORY, RUNS, Row, with_tags
 from lexiclique.results.query import Query
+from lexiclique.store import jobs, logged, schema
 from lexiclique.store.connection import Store
-from lexiclique.store.results import read_tolerance
-from lexiclique.store.runs import Found, among, find, within
-from lexiclique.store.schema import curves, generations, settings
+from lexiclique.store.dialects import among, within
+from lexiclique.store.generations import read_tolerance
+from lexiclique.store.outcomes import outcomes
+from lexiclique.store.runs import Found, find
+from lexiclique.store.schema import curves, generations, matrices, settings
+from lexiclique.store.summary import summarize
 
 _RUNS_AT_ONCE = 20
+_HOLES_SHOWN = 5
+
+_TOLERANCE = func.coalesce(generations.c.auto_tolerance, settings.c.tolerance).label("tolerance")
 
 
 def stream(store: Store, kind: str, query: Query) -> Iterator[Row]:
     """A bad query raises at once, before any row is asked for."""
     with store.reading() as connection:
         found = find(connection, query)
-    if query.epsilon is not None:
-        _check_epsilon(store, found, query.epsilon)
-    if kind == "summary":
-        from lexiclique.store.summary import summarize  # loads Polars
-
-        return iter(summarize(store, found, query))
-    return {"history": _history, "curves": _curves, "runs": _runs}[kind](store, found, query)
+        if query.epsilon is not None:
+            _check_epsilon(connection, found, query.epsilon)
+    return iter(_ANSWERS[kind](store, found, query))
 
 
-def _check_epsilon(store: Store, found: list[Found], epsilon: float) -> None:
-    points = select(curves.c.epsilon).where(among(curves.c.run_id, [run.id for run in found]))
-    with store.reading() as connection:
-        if connection.scalar(points.where(curves.c.epsilon == epsilon).limit(1)):
-            return
-        if stored := sorted(set(connection.scalars(points.limit(limits.EPSILONS)))):
-            raise InputError(
-                f"epsilon {epsilon} is on no stored curve; they have {', '.join(map(str, stored))}"
-            )
+def _ids(found: list[Found]) -> list[int]:
+    return [run.id for run in found]
+
+
+def _check_epsilon(connection: Connection, found: list[Found], epsilon: float) -> None:
+    points = select(curves.c.epsilon).where(among(curves.c.run_id, _ids(found)))
+    if connection.scalar(points.where(curves.c.epsilon == epsilon).limit(1)):
+        return
+    if stored := sorted(set(connection.scalars(points.limit(limits.EPSILONS)))):
+        raise InputError(
+            f"epsilon {epsilon} is on no stored curve; they have {', '.join(map(str, stored))}"
+        )
 
 
 def _by_run(
-    store: Store, found: list[Found], statement: Select[Any]
-) -> Iterator[tuple[Found, Sequence[Any]]]:
-    """Each row of a statement over `generations`, with its run, in the order of `found`."""
+    store: Store, found: list[Found], statement: Select[Any], run_id: Any
+) -> Iterator[tuple[Found, list[Row]]]:
+    """Each run, in the order of `found`, with its rows of a statement."""
     for start in range(0, len(found), _RUNS_AT_ONCE):
         some = found[start : start + _RUNS_AT_ONCE]
-        rows: dict[int, list[Any]] = {run.id: [] for run in some}
-        chosen = statement.add_columns(generations.c.run_id).where(
-            among(generations.c.run_id, rows)
-        )
+        rows: dict[int, list[Row]] = {run.id: [] for run in some}
         with store.reading() as connection:
-            for row in connection.execute(chosen).all():
-                rows[row[-1]].append(row[:-1])
-        yield from ((run, row) for run in some for row in rows[run.id])
+            result = connection.execute(statement.add_columns(run_id).where(among(run_id, rows)))
+            names = list(result.keys())[:-1]
+            for values in result.all():
+                rows[values[-1]].append(dict(zip(names, values, strict=False)))
+        yield from ((run, rows[run.id]) for run in some)
 
 
 def _history(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
+    """`sample_of` and each logged value are fields only where one of the runs has them."""
+    with store.reading() as connection:
+        own = logged.names(connection, _ids(found))
+        sampled = select(generations.c.sample_of).where(generations.c.sample_of.is_not(None))
+        sampled = sampled.where(among(generations.c.run_id, _ids(found))).limit(1)
+        extra = ["sample_of"] if connection.scalar(sampled) else []
+    figures = (generations.c[name].label(name) for name in ("generation", *FIGURES, "exact"))
     statement = (
-        select(*(generations.c[name] for name in fields.HISTORY[1:-1]), settings.c.tolerance)
+        select(*figures, _TOLERANCE, *(generations.c[name] for name in extra))
         .join_from(generations, settings)
-        .where(*within(generations.c.generation, query.generations))
+        .where(within(generations.c.generation, query.generations))
         .order_by(generations.c.run_id, generations.c.generation)
     )
-    tolerance = cache(read_tolerance)
-    for run, row in _by_run(store, found, statement):
-        values = (run.name, *row[:-1], tolerance(row[-1]))
-        yield dict(zip(fields.HISTORY, values, strict=True)) | run.tags
+    blank, tolerance = dict.fromkeys([*HISTORY, *extra, *own]), cache(read_tolerance)
+    for run, rows in _by_run(store, found, statement, generations.c.run_id):
+        for row in rows:
+            row["tolerance"] = tolerance(row["tolerance"])
+        if own:
+            with store.reading() as connection:
+                rows = _with_logged(rows, logged.read(connection, run.id, query.generations))
+        start = blank | {"run": run.name}
+        yield from (with_tags(start | row, run.tags) for row in rows)
+
+
+def _with_logged(rows: list[Row], values: dict[int, Row]) -> list[Row]:
+    """A generation that was logged, but not recorded, gets a row too."""
+    recorded = {row["generation"]: row for row in rows}
+    return [
+        {"generation": number} | recorded.get(number, {}) | values.get(number, {})
+        for number in sorted(recorded.keys() | values.keys())
+    ]
 
 
 def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
     statement = (
         select(
             *curves.c["generation", "epsilon", "k", "k_upper"],
-            *generations.c["distinct", "cases", "worst_case", "evaluations"],
-            *settings.c["maximize", "tolerance", "threshold", "inclusive"],
+            generations.c.distinct.label("vertices"),
+            *generations.c["cases", "worst_case", "evaluations"],
+            *settings.c["maximize", "threshold", "inclusive"],
+            _TOLERANCE,
         )
         .select_from(generations.join(settings).join(curves))
-        .where(*within(curves.c.generation, query.generations))
+        .where(within(curves.c.generation, query.generations))
         .order_by(curves.c.run_id, curves.c.generation, curves.c.epsilon)
     )
     if query.epsilon is not None:
         statement = statement.where(curves.c.epsilon == query.epsilon)
     tolerance = cache(read_tolerance)
-    for run, row in _by_run(store, found, statement):
-        _, epsilon, k, k_upper, distinct, cases = row[:6]
-        terms = bound_terms(epsilon, k_upper, distinct, cases)
-        values = (run.name, *row[:4], k == k_upper, *terms, *row[6:9], tolerance(row[9]), *row[10:])
-        yield dict(zip(fields.CURVES, values, strict=True)) | run.tags
+    for run, points in _by_run(store, found, statement, generations.c.run_id):
+        for point in points:
+            epsilon, k, k_upper = point["epsilon"], point["k"], point["k_upper"]
+            bound, pool_term, case_term = bound_terms(
+                epsilon, k_upper, point["vertices"], point["cases"]
+            )
+            yield {
+                "run": run.name,
+                "generation": point["generation"],
+                "epsilon": epsilon,
+                "k": k,
+                "k_upper": k_upper,
+                "exact": k == k_upper,
+                "bound": bound,
+                "pool_term": pool_term,
+                "case_term": case_term,
+                "worst_case": point["worst_case"],
+                "evaluations": point["evaluations"],
+                "maximize": point["maximize"],
+                "tolerance": tolerance(point["tolerance"]),
+                "threshold": point["threshold"],
+                "inclusive": point["inclusive"],
+            } | run.tags
 
 
 def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
-    run_id, number = generations.c["run_id", "generation"]
-    unproved = func.count(case((~generations.c.exact, 1)))
-    statement = select(
-        run_id,
-        func.count(),
-        func.min(number),
-        func.max(number),
-        unproved,
-        func.min(generations.c.settings_id),
+    column = generations.c
+    totals = select(
+        column.run_id,
+        func.count().label("generations"),
+        func.min(column.generation).label("first_generation"),
+        func.max(column.generation).label("last_generation"),
+        func.count(case((~column.exact, 1))).label("unproved"),
+        func.min(column.settings_id).label("settings_id"),
+        func.min(column.auto_tolerance).label("least_auto"),
+        func.max(column.auto_tolerance).label("greatest_auto"),
     )
+    sizes = select(matrices.c.run_id, func.sum(matrices.c.size)).group_by(matrices.c.run_id)
     with store.reading() as connection:
-        rows = connection.execute(
-            statement.where(among(run_id, [run.id for run in found])).group_by(run_id)
-        )
-        counts = {row[0]: row[1:] for row in rows}
-        tolerances = {
-            row.id: read_tolerance(row.tolerance) for row in connection.execute(select(settings))
+        chosen = totals.where(among(column.run_id, _ids(found))).group_by(column.run_id)
+        stored = {row.run_id: row for row in connection.execute(chosen)}
+        asked = dict(connection.execute(select(settings.c.id, settings.c.tolerance)).all())
+        chosen_sizes = connection.execute(sizes.where(among(matrices.c.run_id, _ids(found))))
+        kept_bytes = dict(chosen_sizes.all())
+        pending = jobs.count_pending(connection)
+        missing = {
+            run_id: row.last_generation - row.first_generation + 1 - row.generations
+            for run_id, row in stored.items()
         }
+        holes = _find_holes(connection, [run_id for run_id, count in missing.items() if count])
     for run in found:
-        *figures, used = counts.get(run.id, (0, None, None, 0, None))
-        values = (run.name, *figures, tolerances.get(used))
-        yield dict(zip(fields.RUNS, values, strict=True)) | run.tags
+        row = dict.fromkeys(RUNS) | {
+            "run": run.name,
+            "generations": 0,
+            "unproved": 0,
+            "pending": pending.get(run.name, 0),
+            "missing": missing.get(run.id, 0),
+            "holes": holes.get(run.id),
+            "kept_bytes": int(kept_bytes.get(run.id, 0)),
+        }
+        if total := stored.get(run.id):
+            row |= {name: value for name, value in total._asdict().items() if name in RUNS}
+            is_steady = total.least_auto and total.least_auto == total.greatest_auto
+            row["tolerance"] = read_tolerance(
+                total.least_auto if is_steady else asked[total.settings_id]
+            )
+        yield with_tags(row, run.tags)
+
+
+def _find_holes(connection: Connection, run_ids: list[int]) -> dict[int, str | None]:
+    if not run_ids:
+        return {}
+    places = select(generations.c.run_id, generations.c.generation)
+    rows = connection.execute(
+        places.where(among(generations.c.run_id, run_ids)).order_by(*places.selected_columns)
+    )
+    return {
+        run_id: describe_holes([number for _, number in own])
+        for run_id, own in groupby(rows, itemgetter(0))
+    }
+
+
+def describe_holes(numbers: list[int]) -> str | None:
+    """The gaps that are longer than the run's stride, as in `3-9, 12`. A run that records every
+    tenth generation has none, though its last one may come early."""
+    steps = [after - before for before, after in pairwise(numbers)]
+    stride = min(steps[:-1] if len(steps) > 2 else steps) if len(steps) > 1 else 1
+    holes = [
+        str(before + 1) if after - before == 2 else f"{before + 1}-{after - 1}"
+        for before, after in pairwise(numbers)
+        if after - before > stride
+    ]
+    return ", ".join(holes[:_HOLES_SHOWN] + ["…"] * (len(holes) > _HOLES_SHOWN)) or None
+
+
+def _measures(store: Store, found: list[Found], _: Query) -> list[Row]:
+    with store.reading() as connection:
+        own = logged.names(connection, _ids(found))
+    return [{"measure": name, "label": label_of(name)} for name in (*FIGURES, *own)]
+
+
+def revision(store: Store) -> str:
+    """Changes whenever history does."""
+    column = schema.runs.c
+    state = select(func.count(), func.max(column.id), func.sum(column.revision))
+    with store.reading() as connection:
+        return "-".join(map(str, connection.execute(state).one()))
+
+
+_ANSWERS: dict[str, Callable[[Store, list[Found], Query], Iterable[Row]]] = {
+    "history": _history,
+    "curves": _curves,
+    "runs": _runs,
+    "measures": _measures,
+    "summary": summarize,
+    "outcomes": outcomes,
+}

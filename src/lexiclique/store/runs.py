@@ -1,16 +1,28 @@
 """Runs and their tags."""
 
+import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from lexiclique import limits
-from lexiclique.exceptions import NotFoundError
+from lexiclique.exceptions import ConflictError, NotFoundError
+from lexiclique.results.parcel import Origin, check_tags
 from lexiclique.results.query import Query
-from lexiclique.store.connection import upsert
+from lexiclique.store.connection import note_change_of_history
+from lexiclique.store.dialects import among, upsert
 from lexiclique.store.schema import runs, tags
+
+
+@dataclass(frozen=True)
+class Locked:
+    """A run that other writers wait for, until the transaction ends. Lock it before its jobs."""
+
+    id: int
+    name: str
+    key: str
 
 
 @dataclass(frozen=True)
@@ -20,73 +32,130 @@ class Found:
     tags: dict[str, str | None]  # every tag that any run found with it has
 
 
-def among(column: ColumnElement[int], ids: Iterable[int]) -> ColumnElement[bool]:
-    """Written out, since both databases limit how many parameters a statement has."""
-    return column.in_(bindparam(None, list(ids), expanding=True, literal_execute=True))
+_LOCK = {
+    column: select(runs.c.id, runs.c.name, runs.c.key)
+    .where(runs.c[column] == bindparam("wanted"))
+    .with_for_update(key_share=True)
+    for column in ("id", "name", "key")
+}
+_REVISE = update(runs).where(runs.c.id == bindparam("run")).values(revision=runs.c.revision + 1)
 
 
-def within(column: ColumnElement[int], span: range | None) -> list[ColumnElement[bool]]:
-    if span is None:
-        return []
-    return [column.between(span.start, span.stop - 1), column % span.step == span.start % span.step]
+def try_lock(connection: Connection, column: str, value: str | int) -> Locked | None:
+    """The run with this `id`, `name` or `key`, for changing it."""
+    found = connection.execute(_LOCK[column], {"wanted": value}).first()
+    if found is None:
+        return None
+    connection.execute(_REVISE, {"run": found.id})
+    note_change_of_history(connection)
+    return Locked(found.id, found.name, found.key)
 
 
-def lock(connection: Connection, name: str, create: bool = True) -> int:
-    """The run's id. Other writers to the run wait until this transaction ends."""
-    find = select(runs.c.id).where(runs.c.name == name).with_for_update(key_share=True)
-    while (run_id := connection.scalar(find)) is None:
+def lock(connection: Connection, name: str, key: str | None = None, create: bool = False) -> Locked:
+    """By the `key` from opening it, if that is given, and else by name."""
+    if key:
+        if run := try_lock(connection, "key", key):
+            return run
+        raise NotFoundError(f"the run {name!r} has been deleted since it was opened")
+    while not (run := try_lock(connection, "name", name)):
         if not create:
             raise NotFoundError(f"there is no run named {name!r}")
-        connection.execute(upsert(connection, runs).values(name=name).on_conflict_do_nothing())
-    return int(run_id)
+        new = upsert(connection, runs).values(name=name, key=uuid.uuid4().hex)
+        connection.execute(new.on_conflict_do_nothing())
+    return run
+
+
+def read_tags(connection: Connection, run_id: int) -> dict[str, str]:
+    pairs = connection.execute(select(tags.c.key, tags.c.value).where(tags.c.run_id == run_id))
+    return dict(pairs.all())
+
+
+def add_tags(connection: Connection, run: Locked, values: dict[str, str]) -> dict[str, str]:
+    """Returns those that were new. Another value for a tag that the run has is a conflict."""
+    if not values:
+        return {}
+    stored = read_tags(connection, run.id)
+    check_tags(run.name, stored, values)
+    new = {key: value for key, value in values.items() if key not in stored}
+    set_tags(connection, run, new)
+    return new
 
 
 def set_tags(
-    connection: Connection, run_id: int, values: dict[str, str], remove: Iterable[str] = ()
+    connection: Connection, run: Locked, values: dict[str, str], remove: Iterable[str] = ()
 ) -> None:
     if stale := [*values, *remove]:
-        connection.execute(delete(tags).where(tags.c.run_id == run_id, tags.c.key.in_(stale)))
+        connection.execute(delete(tags).where(tags.c.run_id == run.id, tags.c.key.in_(stale)))
     if values:
-        connection.execute(
-            tags.insert(), [{"run_id": run_id, "key": k, "value": v} for k, v in values.items()]
-        )
-        count = connection.scalar(select(func.count()).where(tags.c.run_id == run_id))
+        rows = [{"run_id": run.id, "key": key, "value": value} for key, value in values.items()]
+        connection.execute(tags.insert(), rows)
+        count = connection.scalar(select(func.count()).where(tags.c.run_id == run.id))
         limits.enforce(count or 0, limits.TAGS, "tags")
 
 
-def remove(connection: Connection, name: str) -> None:
-    connection.execute(delete(runs).where(runs.c.id == lock(connection, name, create=False)))
+def set_origin(connection: Connection, run: Locked, origin: Origin | None) -> None:
+    identity, file = (origin.identity, origin.file) if origin else (None, None)
+    this_run = update(runs).where(runs.c.id == run.id)
+    connection.execute(this_run.values(origin=identity, origin_file=file))
+
+
+def with_origin(connection: Connection, identity: str) -> list[str]:
+    return sorted(connection.scalars(select(runs.c.name).where(runs.c.origin == identity)))
+
+
+def rename(connection: Connection, run: Locked, name: str) -> None:
+    if connection.scalar(select(runs.c.id).where(runs.c.name == name)) not in (None, run.id):
+        raise ConflictError(f"there is a run named {name!r} already")
+    connection.execute(update(runs).where(runs.c.id == run.id).values(name=name))
+
+
+def remove(connection: Connection, run: Locked) -> None:
+    connection.execute(delete(runs).where(runs.c.id == run.id))
 
 
 def find(connection: Connection, query: Query) -> list[Found]:
-    """The runs that a query means, by name. A run's own name is never taken as a pattern."""
-    everyone = select(runs.c.id, runs.c.name)
-    for key, value in query.tags.items():
-        tagged = select(tags.c.run_id).where(tags.c.key == key, tags.c.value == value)
-        everyone = everyone.where(runs.c.id.in_(tagged))
+    """The runs that a query means, by name."""
+    names = _find_names(connection, query)
+    if not names:
+        _refuse_unknown_tags(connection, query.tags)
+    labels = connection.execute(select(tags).where(among(tags.c.run_id, names))).all()
+    keys = sorted({label.key for label in labels})
+    found = {run_id: Found(run_id, name, dict.fromkeys(keys)) for run_id, name in names.items()}
+    for label in labels:
+        found[label.run_id].tags[label.key] = label.value
+    return sorted(found.values(), key=lambda run: run.name)
+
+
+def _find_names(connection: Connection, query: Query) -> dict[int, str]:
+    """A run's own name is never taken as a pattern."""
+    chosen = select(runs.c.id, runs.c.name)
+    for key, values in query.tags.items():
+        tagged = select(tags.c.run_id).where(tags.c.key == key, tags.c.value.in_(values))
+        chosen = chosen.where(runs.c.id.in_(tagged))
+    if query.runs is None:
+        return dict(connection.execute(chosen).all())
     literal = set(connection.scalars(select(runs.c.name).where(runs.c.name.in_(query.runs))))
     patterns = [name for name in query.runs if name not in literal]
     for pattern in patterns:
         if not set(pattern) & set("*?["):
-            like = [
-                name
-                for name in connection.scalars(select(runs.c.name))
-                if name in pattern or pattern in name
-            ]
+            every_name = connection.scalars(select(runs.c.name))
+            like = [name for name in every_name if name in pattern or pattern in name]
             hint = f"; did you mean {min(like)!r}?" if like else ""
             raise NotFoundError(f"there is no run named {pattern!r}{hint}")
-    if query.runs and not patterns:
-        everyone = everyone.where(runs.c.name.in_(literal))
-    names = {
+    if not patterns:
+        chosen = chosen.where(runs.c.name.in_(literal))
+    return {
         run_id: name
-        for run_id, name in connection.execute(everyone)
-        if not patterns
-        or name in literal
-        or any(fnmatchcase(name, pattern) for pattern in patterns)
+        for run_id, name in connection.execute(chosen)
+        if name in literal or any(fnmatchcase(name, pattern) for pattern in patterns)
     }
-    labels = connection.execute(select(tags).where(among(tags.c.run_id, names))).all()
-    keys = sorted({key for _, key, _ in labels})
-    found = {run_id: Found(run_id, name, dict.fromkeys(keys)) for run_id, name in names.items()}
-    for run_id, key, value in labels:
-        found[run_id].tags[key] = value
-    return sorted(found.values(), key=lambda run: run.name)
+
+
+def _refuse_unknown_tags(connection: Connection, wanted: Iterable[str]) -> None:
+    if not wanted or not connection.scalar(select(runs.c.id).limit(1)):
+        return
+    keys = sorted(connection.scalars(select(tags.c.key).distinct()))
+    for key in wanted:
+        if key not in keys:
+            known = f"the tags are {', '.join(keys)}" if keys else "no run has any"
+            raise NotFoundError(f"tags: no run has the tag {key!r}; {known}")

@@ -18,7 +18,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "lexiclique_version"
 
 metadata = MetaData()
@@ -28,13 +28,27 @@ def _required(name: str, *arguments: Any) -> Column[Any]:
     return Column(name, *arguments, nullable=False)
 
 
+def _of_a_generation() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["run_id", "generation"],
+        ["generations.run_id", "generations.generation"],
+        ondelete="CASCADE",
+    )
+
+
 runs = Table(
     "runs",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
-    Column("auto_tolerance", Text),  # what tolerance="auto" means in this run
-    Column("auto_generation", Integer),  # the generation that settled it
+    Column("auto_tolerance", Text),  # set only by 0.1.0: what tolerance="auto" meant in the run
+    Column("auto_generation", Integer),  # and the generation that settled it
+    Column("key", Text),  # what an open run holds on to; a new run of the same name has another
+    Column("revision", BigInteger, nullable=False, server_default="0"),  # raised by every change
+    Column("origin", Text),  # the identity of its archive
+    Column("origin_file", Text),
+    Index("runs_by_key", "key", unique=True),
+    Index("runs_by_origin", "origin"),
     sqlite_autoincrement=True,
 )
 
@@ -80,8 +94,11 @@ generations = Table(
     Column("bound_lower", Double),  # the least that more search could bring `bound` to
     Column("exact", Boolean),
     _required("measures", Text),
-    _required("time_limit", Double),  # the longest that a search was given
+    _required("time_limit", Double),  # that every unproved ε has had
     _required("digest", Text),  # of the matrix
+    Column("auto_tolerance", Text),  # what "auto" came to, if the settings ask for that
+    Column("sample_of", Integer),
+    Column("head_digest", Text),  # of all rows but the last, if that one may have been cut
     sqlite_with_rowid=False,
 )
 
@@ -94,12 +111,30 @@ curves = Table(
     _required("k", Integer),
     _required("k_upper", Integer),
     _required("members", LargeBinary),  # a bit for each row, highest bit first
-    ForeignKeyConstraint(
-        ["run_id", "generation"],
-        ["generations.run_id", "generations.generation"],
-        ondelete="CASCADE",
-    ),
+    _of_a_generation(),
     Index("curves_at_epsilon", "epsilon", "run_id", "generation", "k", "k_upper"),
+)
+
+matrices = Table(
+    "matrices",
+    metadata,
+    Column("run_id", Integer, primary_key=True),
+    Column("generation", Integer, primary_key=True),
+    _required("keep", Text),
+    _required("size", BigInteger),
+    _required("matrix", LargeBinary),
+    _of_a_generation(),
+    Index("matrices_by_run", "run_id", "generation", "keep", "size"),  # spares reading the values
+)
+
+logged = Table(
+    "logged",
+    metadata,
+    Column("run_id", ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("generation", Integer, primary_key=True),
+    Column("value", Double),
+    sqlite_with_rowid=False,
 )
 
 # Times are seconds since 1970, on the database's clock.
@@ -124,12 +159,15 @@ jobs = Table(
     Column("result", Text),
     Column("error", Text),
     Column("error_type", Text),
+    Column("started", Double),
+    Column("is_provisional", Boolean),  # cancelling it takes its generation out of history
     CheckConstraint("kind IN ('selection', 'analysis')", "jobs_kind"),
     CheckConstraint("state IN ('queued', 'running', 'done', 'failed', 'cancelled')", "jobs_state"),
     CheckConstraint("(state = 'done') = (result IS NOT NULL)", "jobs_result"),
     CheckConstraint("(state IN ('queued', 'running')) = (ended IS NULL)", "jobs_ended"),
     Index("jobs_by_state", "state", "kind", "submitted"),
     Index("jobs_by_age", "submitted"),
+    Index("jobs_by_run", "run", "generation"),
 )
 
 payloads = Table(

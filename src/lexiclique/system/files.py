@@ -1,10 +1,15 @@
-"""Whatever goes wrong with a file becomes an error that names it."""
+"""Reading and writing users' files."""
 
-from collections.abc import Iterator
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from lexiclique.exceptions import InputError
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 # By name, since xopen picks its decompressors from what is installed. zlib's is just `error`.
 _CORRUPTION = {"BadZipFile", "IsalError", "LZMAError", "ZstdError", "error"}
@@ -12,6 +17,7 @@ _CORRUPTION = {"BadZipFile", "IsalError", "LZMAError", "ZstdError", "error"}
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
+    """Whatever goes wrong with a file becomes an error that names it."""
     try:
         yield
     except InputError as error:
@@ -27,3 +33,19 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(
             f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}"
         ) from None
+
+
+def write_whole(pieces: Iterable[bytes], path: Path) -> None:
+    """An existing file is overwritten only once all of the new one is made; a database never is."""
+    if path.is_file() and is_database(path):
+        raise InputError(f"{path} is a database, so it is left as it is")
+    with tempfile.TemporaryFile() as draft:
+        draft.writelines(pieces)
+        draft.seek(0)
+        with path.open("wb") as file:
+            shutil.copyfileobj(draft, file)
+
+
+def is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(6) == b"SQLite"

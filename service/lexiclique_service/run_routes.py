@@ -1,0 +1,159 @@
+"""Opening, changing, copying and deleting runs."""
+
+import io
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from anyio import to_thread
+from fastapi import APIRouter, Body, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from lexiclique import limits
+from lexiclique.arguments import as_flag
+from lexiclique.diversity.settings import Request as AnalysisRequest
+from lexiclique.remote.protocol import PACKED
+from lexiclique.results.fields import as_names, as_tags, as_text, as_values
+from lexiclique.results.parcel import Origin, Parcel
+from lexiclique.results.query import as_generations
+from lexiclique.store import parcels, reanalyses
+from lexiclique_service import bodies, schemas, submissions
+from lexiclique_service.access import OWNER, VIEWER
+from lexiclique_service.context import Shared
+from lexiclique_service.query_routes import SPAN, Generations
+
+router = APIRouter(tags=["runs"], responses=schemas.FAULTS)
+
+_BY_SERVICE = "service"  # the digest of jobs that the service makes itself
+
+Span = Annotated[str | None, Query(description=SPAN)]
+Generation = Annotated[int, Field(ge=0, le=limits.GENERATION)]
+
+
+class _OfRun(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    run: str
+
+
+class NewRun(_OfRun):
+    tags: dict[str, Any] = {}
+    restart_at: Generation | None = Field(None, description="Drop this generation and all later.")
+    origin: Origin | None = Field(None, description="The archive that it is read from.")
+
+
+class OpenedRun(_OfRun):
+    run_key: str = Field(description="Send it with generations, and they follow a change of name.")
+    added_tags: dict[str, str]
+
+
+class RunChange(_OfRun):
+    tags: dict[str, Any] = {}
+    remove: list[str] = []
+    name: str | None = Field(None, description="A new name.")
+
+
+class Log(_OfRun):
+    run_key: str | None = None
+    generation: Generation
+    values: dict[str, Any] = Field(description="Your own numbers, by name.")
+    replace: bool = False
+
+
+class Changed(_OfRun):
+    pass
+
+
+@router.post("/runs", dependencies=OWNER)
+def open_run(context: Shared, new: NewRun) -> OpenedRun:
+    """Make a run if it is new, and add the tags that it lacks."""
+    name, tags = as_text(new.run, "run"), as_tags(new.tags)
+    opening = context.database.open(name, tags, new.restart_at, new.origin)
+    return OpenedRun(run=name, run_key=opening.key, added_tags=opening.added_tags)
+
+
+@router.patch("/runs", dependencies=OWNER)
+def change_run(context: Shared, change: RunChange) -> Changed:
+    """Set or remove tags of a run, or rename it."""
+    name = None if change.name is None else as_text(change.name, "name")
+    tags, remove = as_tags(change.tags), as_names(change.remove)
+    context.database.change_run(as_text(change.run, "run"), tags, remove, name)
+    return Changed(run=name or change.run)
+
+
+@router.delete("/runs", dependencies=OWNER)
+def delete_run(context: Shared, run: str, generations: Span = None) -> Changed:
+    """Delete the run with exactly this name, or some of its generations."""
+    context.database.delete(run, generations)
+    return Changed(run=run)
+
+
+@router.post("/log", dependencies=OWNER)
+def log(context: Shared, entry: Log) -> Changed:
+    """Store your own numbers with a generation."""
+    name, key = as_text(entry.run, "run"), entry.run_key and as_text(entry.run_key, "run_key")
+    context.database.log(name, key, entry.generation, as_values(entry.values), entry.replace)
+    return Changed(run=name)
+
+
+@router.get("/errors", dependencies=VIEWER, **schemas.binary_reply(bodies.NPY, PACKED))
+def read_errors(
+    context: Shared, run: str, generation: Generation, format: Literal["npy", "packed"] = "npy"
+) -> Response:
+    """A generation's kept matrix."""
+    if format == "packed":
+        packed = context.database.read_matrix(as_text(run, "run"), generation)
+        return Response(packed, media_type=PACKED)
+    file = io.BytesIO()
+    np.save(file, context.database.errors(run, generation))
+    return Response(file.getvalue(), media_type=bodies.NPY)
+
+
+@router.delete("/errors", dependencies=OWNER)
+def drop_errors(context: Shared, run: str, generations: Span = None) -> Changed:
+    """Free a run's kept matrices. Its figures stay."""
+    context.database.drop_errors(run, generations)
+    return Changed(run=run)
+
+
+@router.post("/reanalyses", dependencies=OWNER)
+def reanalyze(
+    context: Shared,
+    choice: Annotated[Generations, Query()],
+    settings: Annotated[
+        dict[str, Any] | None, Body(description="Settings of /analyses, and `replace`.")
+    ] = None,
+) -> reanalyses.Reanalysis:
+    """Queue jobs that measure kept matrices again. Settings that are not given stay as they are."""
+    given = submissions.within_time_limit(context, dict(settings or {}))
+    replace = as_flag(given.pop("replace", False), "replace")
+    AnalysisRequest.of(**given)
+    with context.store.writing() as connection:
+        planned = reanalyses.plan(connection, choice.query(), given, replace, _BY_SERVICE)
+    for _ in planned.jobs[:50]:  # the sweeper rings for the rest
+        context.broker.ring("analysis")
+    return planned
+
+
+@router.get("/origins", dependencies=VIEWER, include_in_schema=False)
+def runs_from(context: Shared, identity: str) -> list[str]:
+    return context.database.runs_from(identity)
+
+
+@router.get("/parcels", dependencies=VIEWER, include_in_schema=False)
+def export(context: Shared, run: str, generations: Span = None, matrices: bool = False) -> Response:
+    parcel = context.database.export(as_text(run, "run"), as_generations(generations), matrices)
+    return Response(parcel.pack(), media_type=PACKED)
+
+
+@router.post("/parcels", dependencies=OWNER, include_in_schema=False, **schemas.OWN_BODY_LIMIT)
+async def receive(request: Request, context: Shared) -> Changed:
+    body = await bodies.receive(request, context.environment)
+
+    def store() -> str:
+        parcel = Parcel.unpack(body)
+        parcel.check_matrices(context.environment.max_cells)
+        with context.store.writing() as connection:
+            parcels.receive(connection, parcel, _BY_SERVICE)
+        return parcel.run
+
+    return Changed(run=await to_thread.run_sync(store))

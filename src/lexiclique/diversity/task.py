@@ -1,0 +1,208 @@
+"""Taking every measure of one generation."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lexiclique import _core
+from lexiclique.arguments import Floats, ShouldStop, as_threads
+from lexiclique.diversity.analysis import Analysis
+from lexiclique.diversity.clusters import cluster_labels
+from lexiclique.diversity.measures import DEFAULT_TIME_LIMIT, FIGURES
+from lexiclique.diversity.settings import Request, Settings
+from lexiclique.diversity.similarity import Similarity, cluster_similarity
+from lexiclique.diversity.vectors import (
+    Tolerance,
+    as_slack,
+    distinct_rows,
+    enforce_pairwise_limits,
+    resolve_auto,
+)
+from lexiclique.exceptions import Interrupted
+from lexiclique.population import Errors, as_errors, narrowest
+from lexiclique.selection.plan import Plan
+
+Progress = Callable[[list[Similarity]], object] | None
+
+
+def analyze(
+    errors: ArrayLike,
+    maximize: bool = False,
+    tolerance: Tolerance = "auto",
+    epsilons: Sequence[float] | None = None,
+    threshold: float = 0.1,
+    inclusive: bool = True,
+    time_limit: float | None = DEFAULT_TIME_LIMIT,
+    threads: int | None = None,
+    *,
+    measures: Iterable[str] | None = None,
+    progress: Progress = None,
+    should_stop: ShouldStop = None,
+    **unknown: Any,
+) -> Analysis:
+    """Measure a generation's diversity: the fields of a history row, and the curve over ε.
+
+    Args:
+        errors: A row for each individual and a column for each case.
+        maximize: Whether higher values are better.
+        tolerance: How far apart two errors may be and still count as alike: a number, one for each
+            case, or "mad", each case's median absolute deviation. "auto" takes that for each case
+            that holds a fraction, and 0 for the others.
+        epsilons: The shares of the cases at which k is found; by default 0.05, 0.10 … 0.60.
+        threshold: Clusters are at least this share of the cases apart.
+        inclusive: False for "more than" in place of "at least".
+        time_limit: The seconds that the clique searches share; None for no limit.
+        threads: The cores to use; by default all.
+        measures: Some of correlation, clusters, evaluations and similarity; by default all.
+        progress: Is given the curve so far, a few times a second.
+        should_stop: Ends the search by returning True.
+
+    Returns:
+        An `Analysis`. Its `exact` says whether every search finished.
+    """
+    request = Request.of(
+        measures=measures,
+        time_limit=time_limit,
+        maximize=maximize,
+        tolerance=tolerance,
+        epsilons=epsilons,
+        threshold=threshold,
+        inclusive=inclusive,
+        **unknown,
+    )
+    return Task.of(errors, request).run(as_threads(threads), None, progress, should_stop)
+
+
+@dataclass(frozen=True)
+class Task:
+    """A matrix, and what is to be measured of it."""
+
+    matrix: Errors
+    request: Request
+
+    @classmethod
+    def of(cls, errors: ArrayLike, request: Request) -> "Task":
+        return cls(narrowest(as_errors(errors)), request)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The request's, with the tolerance that "auto" comes to for this matrix."""
+        asked = self.request.settings
+        if asked.tolerance == "auto":
+            return replace(asked, tolerance=resolve_auto(self.matrix))
+        if isinstance(asked.tolerance, tuple):
+            as_slack(asked.tolerance, self.matrix, 1)  # it must have the matrix's length
+        return asked
+
+    @cached_property
+    def outline(self) -> Analysis:
+        """The figures that cost next to nothing. Refuses a matrix too large for the rest."""
+        individuals, cases = self.matrix.shape
+        distinct = len(distinct_rows(self.matrix, threads=1))
+        if self.request.measures & {"clusters", "similarity"}:
+            enforce_pairwise_limits(distinct, cases)
+        figures = {
+            "individuals": individuals,
+            "cases": cases,
+            "distinct": distinct,
+            "error_diversity": distinct / individuals,
+            "best_total_error": _best_total(self.matrix, self.settings.maximize),
+            "worst_case": distinct * cases,
+        }
+        return Analysis.restore(figures, [], self.settings, ())
+
+    def run(
+        self,
+        threads: int,
+        known: Analysis | None = None,
+        progress: Progress = None,
+        should_stop: ShouldStop = None,
+    ) -> Analysis:
+        """Add what `known`, an earlier analysis of the matrix, lacks or left unproved."""
+        analysis, request = known or self.outline, self.request
+        slack = as_slack(self.settings.tolerance, self.matrix, threads)
+        missing = request.measures - analysis.measures - {"similarity"}
+        figures: dict[str, Any] = {
+            name: _TAKERS[name](self.matrix, self.settings, slack, threads, should_stop)
+            for name in FIGURES
+            if FIGURES[name].measure in missing
+        }
+        analysis = replace(analysis, **figures, measures=analysis.measures | missing)
+
+        proved = {point.epsilon for point in analysis.similarity if point.exact}
+        unproved = [epsilon for epsilon in self.settings.epsilons if epsilon not in proved]
+        if "similarity" not in request.measures or not unproved:
+            return analysis
+        try:
+            curve = cluster_similarity(
+                self.matrix,
+                unproved,
+                tolerance=slack,
+                time_limit=request.time_limit,
+                threads=threads,
+                maximize=self.settings.maximize,
+                progress=progress,
+                should_stop=should_stop,
+            )
+        except Interrupted as stop:
+            raise Interrupted(analysis.with_points(stop.result)) from None
+        return analysis.with_points(curve)
+
+
+def _correlation(
+    matrix: Errors, settings: Settings, slack: Floats, threads: int, should_stop: ShouldStop
+) -> float | None:
+    diversity = _core.correlation_diversity(matrix, threads)
+    return None if math.isnan(diversity) else diversity
+
+
+def _clusters(
+    matrix: Errors, settings: Settings, slack: Floats, threads: int, should_stop: ShouldStop
+) -> int:
+    cut = (settings.threshold, settings.inclusive)
+    labels = cluster_labels(
+        matrix, *cut, slack, settings.maximize, threads, should_stop=should_stop
+    )
+    return int(labels.max()) + 1
+
+
+def _evaluations(
+    matrix: Errors, settings: Settings, slack: Floats, threads: int, should_stop: ShouldStop
+) -> float:
+    """A pilot sample tells how many events bring the standard error down to 0.7%."""
+    plan = Plan("epsilon", epsilon=slack) if slack.any() else Plan("lexicase")
+
+    def sample(events: int, seed: int) -> Floats:
+        call = (matrix, settings.maximize, events, seed, threads, should_stop)
+        return _core.lexicase_events(call, plan.for_core(), True)[2].astype(np.float64)
+
+    counts = sample(2_000, 0)
+    needed = min(int(counts.var() / (0.007 * max(counts.mean(), 1)) ** 2), 200_000)
+    if needed > len(counts):
+        counts = np.concatenate([counts, sample(needed - len(counts), 1)])
+    return float(counts.mean())
+
+
+# How each figure that needs a measure of its own, but no search, is taken.
+_TAKERS = {
+    "correlation_diversity": _correlation,
+    "clusters": _clusters,
+    "evaluations": _evaluations,
+}
+
+
+def _best_total(matrix: Errors, maximize: bool) -> float | None:
+    for row in np.argsort(_core.rank_totals(matrix, maximize, 1)):
+        values = matrix[row].tolist()
+        try:
+            total = math.fsum(values) if matrix.dtype.kind == "f" else float(sum(values))
+        except (OverflowError, ValueError):  # beyond float64, or both infinities
+            continue
+        if math.isfinite(total):
+            return total + 0.0
+    return None

@@ -1,0 +1,61 @@
+"""Matrices as they are sent and stored: one line of JSON with the shape and dtype, then the values,
+by rows, in one Zstandard frame. Nothing is ever pickled."""
+
+import json
+import math
+
+import numpy as np
+import xxhash
+import zstandard
+
+from lexiclique import limits
+from lexiclique.arguments import as_count
+from lexiclique.exceptions import InputError
+from lexiclique.population import Errors, narrowest
+
+_DTYPES = {"bits", "|u1", "|i1", "<u2", "<i2", "<u4", "<i4", "<u8", "<i8", "<f4", "<f8"}
+
+
+def pack_matrix(matrix: Errors) -> bytes:
+    values = np.ascontiguousarray(narrowest(matrix))
+    dtype = values.dtype.str
+    if dtype == "|u1" and values.max() <= 1:
+        values, dtype = np.packbits(values), "bits"
+    header = json.dumps({"shape": matrix.shape, "dtype": dtype}).encode()
+    level = -1 if values.dtype.kind == "f" else 1  # floats have repeats to find, but little else
+    return b"%b\n%b" % (header, zstandard.compress(values.data.cast("B"), level))
+
+
+def unpack_matrix(
+    data: bytes, cells: int = limits.CELLS, most_bytes: int = 8 * limits.CELLS
+) -> Errors:
+    line, _, frame = data.partition(b"\n")
+    try:
+        header = json.loads(line)
+        rows, cases = (as_count(length, "shape", 1) for length in header["shape"])
+        if (dtype := header["dtype"]) not in _DTYPES:
+            raise InputError(f"dtype must be one of {', '.join(sorted(_DTYPES))}")
+        size = math.ceil(rows * cases / 8) if dtype == "bits" else rows * cases * int(dtype[2])
+        limits.enforce(rows * cases, cells, "errors (individuals × cases)")
+        limits.enforce(size, most_bytes, "errors (bytes after decompression)")
+        if zstandard.frame_content_size(frame) != size:
+            raise InputError(f"errors: the packed values must be {size:,} bytes, as the shape says")
+        values = np.frombuffer(zstandard.decompress(frame), np.uint8 if dtype == "bits" else dtype)
+    except InputError:
+        raise
+    except (ValueError, TypeError, KeyError, OverflowError, zstandard.ZstdError) as error:
+        raise InputError(f"errors: the packed matrix cannot be read: {error}") from None
+    return (np.unpackbits(values, count=rows * cases) if dtype == "bits" else values).reshape(
+        rows, cases
+    )
+
+
+def digest_of(matrix: Errors) -> str:
+    """Depends on the values alone: not on dtype, memory order, the sign of 0 or the kind of NaN."""
+    values = narrowest(matrix)
+    if values.dtype.kind == "f":
+        values = values + 0
+        values[np.isnan(values)] = np.nan
+    digest = xxhash.xxh3_128(f"{values.shape}{values.dtype.str}".encode())
+    digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()

@@ -1,0 +1,83 @@
+"""A run that is recorded on a service."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from lexiclique.arguments import Indices
+from lexiclique.exceptions import InputError
+from lexiclique.packing import pack_matrix
+from lexiclique.remote import protocol
+from lexiclique.remote.job import LONG_POLL, Job, submit, wait_for_all
+from lexiclique.remote.transport import Transport
+from lexiclique.results.entry import Entry, Keep
+from lexiclique.runs.backend import Opening
+from lexiclique.runs.recording import Run
+from lexiclique.selection.parents import Selection
+from lexiclique.system.forks import renew_after_fork
+
+
+class RemoteRun(Run):
+    """Its `select` runs on the service too."""
+
+    is_remote = True
+
+    def __init__(self, client: Any, name: str, opening: Opening, keep: Keep) -> None:
+        super().__init__(client, name, opening, keep)
+        self.client = client
+        self._transport: Transport = self.client.transport
+        self._unfinished: list[str] = []  # the jobs that analyze what was recorded
+        client.open_runs.add(self)
+        renew_after_fork(self, RemoteRun._abandon)
+
+    def analyze(
+        self, errors: ArrayLike, generation: int, sample_of: int | None = None, **settings: Any
+    ) -> Job:
+        """As `record`, but return the `Job`. Cancelling it takes a new generation back."""
+        entry, _ = self._entry(errors, generation, settings | {"sample_of": sample_of})
+        with self._storing(entry):
+            return submit(self._transport, "analyses", entry.options, entry.packed)
+
+    def wait(self) -> None:
+        waited_for, self._unfinished = self._unfinished, []
+        self.client.busy_runs.discard(self)
+        wait_for_all(self._transport, waited_for)
+
+    def _select(self, selection: Selection, options: dict[str, Any], threads: int) -> Indices:
+        request, packed = (
+            protocol.write_selection(selection, options),
+            pack_matrix(selection.matrix),
+        )
+        parents: Indices = submit(
+            self._transport, "selections", request, packed, LONG_POLL
+        ).result()
+        return parents
+
+    def _select_and_record(
+        self,
+        selection: Selection,
+        options: dict[str, Any],
+        threads: int,
+        entry: Entry,
+        analysis_threads: int | None,
+    ) -> Indices:
+        """One sending serves both."""
+        request = protocol.write_selection(selection, options) | {"analysis": entry.options}
+        job = submit(self._transport, "selections", request, entry.packed, LONG_POLL)
+        analysis = job.details["analysis"]
+        if analysis["state"] == "refused":
+            raise protocol.rebuild_error(analysis["error_type"], analysis["error"], InputError)
+        self._watch(analysis)
+        parents: Indices = job.result()
+        return parents
+
+    def _record(self, entry: Entry, threads: int | None) -> None:
+        self._watch(submit(self._transport, "generations", entry.options, entry.packed).details)
+
+    def _watch(self, job: dict[str, Any]) -> None:
+        if job["state"] != "done":
+            self._unfinished.append(job["id"])
+            self.client.busy_runs.add(self)
+
+    def _abandon(self) -> None:
+        self._unfinished = []

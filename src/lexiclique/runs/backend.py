@@ -1,0 +1,92 @@
+"""The steps in which a local database and a service differ. They take checked values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakSet
+
+from lexiclique.arguments import ShouldStop
+from lexiclique.exceptions import NotFoundError
+from lexiclique.results.entry import Entry, Stored
+from lexiclique.results.fields import Row, Values
+from lexiclique.results.parcel import Origin, Parcel
+from lexiclique.results.query import Query
+
+
+@dataclass(frozen=True)
+class Opening:
+    key: str  # stands for this very run, also after a change of name
+    added_tags: dict[str, str]
+
+
+class Backend(ABC):
+    location: str
+    is_remote = False
+    open_runs: WeakSet[Any]
+
+    def find(self, run: str) -> Parcel | None:
+        """All that is stored of a run, but the values of its matrices."""
+        try:
+            return self.export(run, None, with_matrices=False)
+        except NotFoundError:
+            return None
+
+    @abstractmethod
+    def stream(self, kind: str, query: Query) -> Iterator[Row]:
+        """The rows of one kind, without holding them all."""
+
+    @abstractmethod
+    def open(
+        self,
+        run: str,
+        tags: dict[str, str],
+        restart_at: int | None = None,
+        origin: Origin | None = None,
+    ) -> Opening:
+        """Make the run if it is new, and add the tags that it lacks."""
+
+    @abstractmethod
+    def change_run(
+        self,
+        run: str,
+        tags: dict[str, str] | None = None,
+        remove: Iterable[str] = (),
+        name: str | None = None,
+    ) -> None: ...
+
+    @abstractmethod
+    def remove(self, run: str, span: range | None, only_matrices: bool) -> None: ...
+
+    @abstractmethod
+    def log(
+        self, run: str, key: str | None, generation: int, values: Values, replace: bool
+    ) -> None: ...
+
+    @abstractmethod
+    def read_matrix(self, run: str, generation: int) -> bytes: ...
+
+    @abstractmethod
+    def measure(
+        self, entry: Entry, stored: Stored | None, threads: int, should_stop: ShouldStop
+    ) -> None:
+        """Analyze and store a generation of an archive, and wait for that."""
+
+    @abstractmethod
+    def measure_again(
+        self, query: Query, given: dict[str, Any], replace: bool, threads: int
+    ) -> dict[str, list[int]]:
+        """Returns each run's generations that could not be, for want of their matrices."""
+
+    @abstractmethod
+    def runs_from(self, identity: str) -> list[str]:
+        """The runs that were read from an archive."""
+
+    @abstractmethod
+    def export(self, run: str, span: range | None, with_matrices: bool) -> Parcel: ...
+
+    @abstractmethod
+    def receive(self, parcel: Parcel) -> None: ...
+
+    @abstractmethod
+    def disconnect(self) -> None: ...
