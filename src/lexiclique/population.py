@@ -1,5 +1,6 @@
 """Turns what users pass as `errors` into a matrix that the core can read in place."""
 
+import math
 import numbers
 from collections.abc import Sequence
 from decimal import Decimal
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lexiclique import _core, limits
 from lexiclique.exceptions import InputError
+from lexiclique.tables.frames import cases_of, is_frame
 
 Errors: TypeAlias = NDArray[Any]
 
@@ -35,18 +37,39 @@ def as_errors(errors: ArrayLike, name: str = "errors") -> Errors:
 
 
 def _as_array(errors: Any, name: str) -> Errors:
-    if isinstance(errors, np.ma.MaskedArray) and errors.mask.any():
-        return np.where(errors.mask, np.nan, errors.data.astype(object))
+    if is_frame(errors):
+        errors = cases_of(errors, name)
+    if isinstance(errors, np.ma.MaskedArray):
+        return _unmasked(errors)
+    is_list = isinstance(errors, (list, tuple))
+    if is_list and np.ma.MaskedArray in set(map(type, errors)):
+        errors = [_unmasked(row).tolist() if np.ma.isMaskedArray(row) else row for row in errors]
     try:
         matrix = np.asarray(errors)
     except ValueError as error:
         raise InputError(f"{name}: {_find_ragged_row(errors) or error}") from None
-    # NumPy makes floats of a list whose integers straddle 2^63, and would round them.
-    if isinstance(errors, (list, tuple)) and matrix.dtype == np.float64 and matrix.size:
-        with np.errstate(invalid="ignore"):
-            if _EXACT_IN_FLOAT <= matrix.max() <= 2.0**64:
-                return np.array(errors, dtype=object)
+    # Among floats, or where they straddle 2^63, NumPy rounds a list's integers.
+    if is_list and matrix.dtype == np.float64 and matrix.ndim == 2:
+        rows, cases = np.nonzero((abs(matrix) >= _EXACT_IN_FLOAT) & np.isfinite(matrix))
+        large = zip(rows.tolist(), cases.tolist(), strict=True)
+        if not all(isinstance(errors[row][case], float) for row, case in large):
+            return np.array([list(row) for row in errors], dtype=object)
     return matrix
+
+
+def _unmasked(errors: "np.ma.MaskedArray[Any, Any]") -> Errors:
+    """A masked error is a failed evaluation."""
+    values: Errors = errors.data
+    if not np.ma.is_masked(errors):
+        return values
+    is_wide = values.dtype.kind in "iu" and values.dtype.itemsize == 8
+    if values.dtype.kind not in "biuf" or (
+        is_wide and not -_EXACT_IN_FLOAT < values.min() <= values.max() < _EXACT_IN_FLOAT
+    ):
+        values = values.astype(object)
+    filled = values.astype(np.result_type(values, np.float32))
+    np.copyto(filled, np.nan, where=errors.mask)
+    return filled
 
 
 def _find_ragged_row(rows: Sequence[Any]) -> str | None:
@@ -76,19 +99,57 @@ def _as_native(matrix: Errors, name: str) -> Errors:
 
 def from_numbers(cells: Errors, name: str) -> Errors:
     """Python numbers as 64-bit integers if all fit, else as floats. None is a failed evaluation."""
-    values = cells.ravel().tolist()
+    values = exact_numbers(cells, name)
+    try:
+        floats = np.array(values, np.float64)
+    except OverflowError:
+        floats = np.array([rounded(value) for value in values])
+    is_whole = (np.floor(floats) == floats).all() and -(
+        2**63
+    ) <= floats.min() <= floats.max() <= 2**64
+    if is_whole and (whole := [int(value) for value in values]) == values:
+        if max(whole) < 2**63 and min(whole) >= -(2**63):
+            return np.array(whole, np.int64).reshape(cells.shape)
+        if min(whole) >= 0 and max(whole) < 2**64:
+            return np.array(whole, np.uint64).reshape(cells.shape)
+
+    matrix = floats.reshape(cells.shape)
+    may_round = np.asarray((abs(matrix) >= _EXACT_IN_FLOAT).any(axis=0))
+    if not set(map(type, values)) <= {int, float, bool}:
+        may_round[:] = True
+    for case in np.flatnonzero(may_round):
+        matrix[:, case] = _told_apart(values[case :: cells.shape[1]])
+    return matrix
+
+
+def exact_numbers(cells: Errors, name: str) -> list[Any]:
+    """A matrix of objects, row after row, as Python's own numbers, which compare exactly."""
+    values: list[Any] = cells.ravel().tolist()
+    if set(map(type, values)) <= {int, float, bool}:
+        return values
     for place, value in enumerate(values):
-        if value is None or type(value).__name__ == "NAType":
-            values[place] = np.nan
-        elif not isinstance(value, (int, float, numbers.Real, Decimal, np.bool_)):
+        if value is None or value is np.ma.masked or type(value).__name__ == "NAType":
+            values[place] = math.nan
+        elif isinstance(value, (np.integer, np.floating, np.bool_)):
+            values[place] = value.item()
+        elif not isinstance(value, (numbers.Real, Decimal)):
             row, case = divmod(place, cells.shape[1])
             raise InputError(f"{name}: row {row}, case {case} is {value!r:.40}, not a number")
-    if all(-(2**63) <= value < 2**64 and value == int(value) for value in values):
-        whole = [int(value) for value in values]
-        if max(whole) < 2**63 or min(whole) >= 0:
-            dtype = np.int64 if max(whole) < 2**63 else np.uint64
-            return np.array(whole, dtype).reshape(cells.shape)
-    return np.array([rounded(value) for value in values]).reshape(cells.shape)
+    return values
+
+
+def _told_apart(values: list[Any]) -> list[float]:
+    """Floats in the same order as the values: those that would round alike move a step apart."""
+    finite = sorted({value for value in values if value == value and abs(value) != math.inf})
+    floats = [rounded(value) for value in finite]
+    previous = -math.inf
+    for place, value in enumerate(floats):
+        previous = floats[place] = max(value, math.nextafter(previous, math.inf))
+    following = math.inf
+    for place in reversed(range(len(floats))):  # those past the largest float come back under it
+        following = floats[place] = min(floats[place], math.nextafter(following, -math.inf))
+    moved = dict(zip(finite, floats, strict=True))
+    return [moved[value] if value == value and value in moved else float(value) for value in values]
 
 
 def rounded(value: Any) -> float:

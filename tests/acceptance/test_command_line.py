@@ -96,6 +96,7 @@ def test_queries_tags_and_deleting():
     assert f"{last['k']}–{last['k_upper']}" in cli("curves", "--epsilon", "0.6").stdout
     assert rows_of("summary", "--by", "arm")[0]["group"] == "x"
     assert pd.read_csv(io.StringIO(cli("history", "--format", "csv").stdout))["run"][0] == "'=a"
+    assert ",FALSE," in cli("history", "--format", "csv").stdout  # a logical in R, as in pandas
     cli("history", "-o", "out.parquet")
     assert pl.read_parquet("out.parquet")["run"].to_list() == ["=a"]
     cli("delete", "=a", input="n\n", status=1)

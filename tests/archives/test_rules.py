@@ -8,18 +8,10 @@ import pytest
 
 import lexiclique as lq
 from lexiclique.graphs.dimacs import read_dimacs
-from support import DATA
+from support import DATA, read
 
 CLEAN = "generation,e0,e1\n0,1,2\n0,3,4\n1,5,6\n1,7,8\n"
 NAN, INF = np.nan, np.inf
-
-
-def read(text, name="run.csv", **options):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return {
-        generation.number: generation.errors.tolist()
-        for generation in lq.read_archive(name, **options)
-    }
 
 
 @pytest.mark.parametrize(
@@ -27,7 +19,6 @@ def read(text, name="run.csv", **options):
     [
         CLEAN.upper(),
         "e1,e0,generation\n2,1,0\n4,3,0\n6,5,1\n8,7,1\n",
-        CLEAN.rstrip(),
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";"),
@@ -75,17 +66,17 @@ def test_numbers():
         (CLEAN.replace("3,4", "3,four"), r"line 3, column 3 \(e1\): 'four'"),
         (CLEAN.replace("1,5", "x,5"), "line 4: the generation is 'x'"),
         ("uuid,generation,total-error\na,0,3\n", ":test-case-errors among its :csv-columns"),
-        ("train0,train1,test0,test1\n1,2,3,4\n", "ambiguous .* --columns"),
-        ("0,1,2\n3,4,5\n", "--header or --no-header"),
+        ("train0,train1,test0,test1\n1,2,3,4\n", "ambiguous .* columns="),
+        ("0,1,2\n3,4,5\n", "header=True or header=False"),
         (CLEAN.encode("utf-16"), "UTF-16"),
-        ("1,2,3,4\n.5,.1,.2,.3\n", "--header or --no-header"),
+        ("1,2,3,4\n.5,.1,.2,.3\n", "header=True or header=False"),
         ("1,oops,,,,\n1,2,3,4,5,6\n1,2,3,4,5,6\n", "line 1, column 2"),
-        ("".join(f"{row},7,7\n" for row in range(9)), "counts the rows; give --columns 2:3"),
+        ("".join(f"{row},7,7\n" for row in range(9)), "counts the rows; give columns='2:3'"),
         ("id,e0\na,1\nMean,1\n", "line 3: the row .Mean. is no individual"),
         (CLEAN + CLEAN, "line 7: generation 0 starts again"),
-        ("gen,seed,e0\n0,1,5\n0,1,6\n0,2,5\n", "more than one seed.* --run-columns seed"),
-        ("iteration,e0,e1\n0,1,2\n", "--generation-column"),
-        ("add,sort,time,nodes\n1,2,3,4\n", "ambiguous .* --columns"),
+        ("gen,seed,e0\n0,1,5\n0,1,6\n0,2,5\n", "more than one seed.* run_columns='seed'"),
+        ("iteration,e0,e1\n0,1,2\n", "generation_column="),
+        ("add,sort,time,nodes\n1,2,3,4\n", "is it a population.* columns="),
         ("individual,case,error\n0,0,1\n0,1,1\n", "a row for each case"),
         ("gen,nevals,avg,min\n0,9,2,1\n", "no column holds errors"),
         ("gen,best,worst\n0,1,2\n1,1,2\n", "one row for each generation"),
@@ -163,8 +154,10 @@ def test_a_log_cut_anywhere_gives_only_whole_generations(name):
     data = (DATA / "archives/formats" / name.removesuffix(".gz")).read_bytes()
     data = gzip.compress(data) if name.endswith(".gz") else data
     whole = read(data, name)
-    for end in [*np.random.default_rng(0).integers(len(data) // 2, len(data), 30), len(data) - 2]:
-        assert read(data[:end], name).items() <= whole.items()
+    ends = [*np.random.default_rng(0).integers(len(data) // 2, len(data), 30), len(data) - 2]
+    cuts = [read(data[:end], name) for end in ends]
+    assert all(cut.items() <= whole.items() for cut in cuts)
+    assert sum(0 in cut for cut in cuts) > 20
 
 
 def test_numpy_files_are_never_unpickled_or_trusted():

@@ -2,12 +2,14 @@
 // check answers against brute force; here the threads must agree with each other.
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 #include "clique/nested.hpp"
 #include "diversity/clusters.hpp"
 #include "diversity/correlation.hpp"
 #include "diversity/distances.hpp"
 #include "population/elite.hpp"
+#include "population/text.hpp"
 #include "runtime/random.hpp"
 #include "selection/selection.hpp"
 
@@ -110,6 +112,35 @@ void check_cliques() {
   require(!search(1200, 10, 1, crowd).exact(), "a hard search is stopped");
 }
 
+// Random lines, in buffers of just their length, so that the sanitizers see any overrun.
+template <class T>
+void fuzz_numbers(size_t rounds) {
+  constexpr std::string_view kSigns = "0011223456789,,,,,..--+eE \nnaif";
+  Random random(sizeof(T) + std::is_integral_v<T>);
+  size_t checked = 0;
+  for (size_t round = 0; round < rounds; ++round) {
+    std::vector<char> line(random.below(round % 8 ? 12 : 40));
+    for (char& sign : line) sign = kSigns[random.below(kSigns.size())];
+    std::vector<std::string> cells(1);
+    for (const char sign : line)
+      sign == ',' ? void(cells.emplace_back()) : cells.back().push_back(sign);
+    const size_t cases = round % 4 ? cells.size() : 1 + random.below(6);
+    std::vector<T> values(cases);
+    std::vector<size_t> unread;
+    read_numbers({line.data(), line.size()}, ',', cases, values.data(), unread);
+    require(cases == cells.size() || !unread.empty(), "a wrong number of cells is noticed");
+    for (size_t c = 0; cases == cells.size() && c < cases; ++c) {
+      if (std::ranges::count(unread, c) > 0) continue;
+      char* rest = nullptr;
+      const double wanted = std::strtod(cells[c].c_str(), &rest);
+      require(rest != cells[c].c_str() && (*rest == 0 || *rest == '\n'), "only numbers are read");
+      require(double(values[c]) == wanted || std::isnan(wanted), "a number is read as strtod does");
+      ++checked;
+    }
+  }
+  require(checked > rounds / 10, "the lines hold numbers");
+}
+
 }  // namespace
 
 int main() {
@@ -117,6 +148,8 @@ int main() {
   check_populations<std::int64_t>(Type::i64, {0, 1, 2, INT64_MIN, INT64_MAX});
   check_populations<float>(Type::f32, {0, 1, 2.5, 7});
   check_populations<double>(Type::f64, {0, -0.0, 0.5, 3, 1e308, NAN, kInfinity, -kInfinity});
+  fuzz_numbers<std::int64_t>(300'000);
+  fuzz_numbers<double>(300'000);
   check_cliques();
   std::puts("the core's checks passed");
 }

@@ -103,6 +103,8 @@ def test_filters_and_summaries(catalogue):
         == places("a/2", generations=":2")
         == [("a/2", 0), ("a/2", 2), ("a/2", 4)]
     )
+    assert places([]) == places(tags={"arm": []}) == []
+    assert places(tags={"arm": ["a", "b", "c"]}) == places()
     for measure, epsilon, rows in [
         ("clusters", None, catalogue.history()),
         ("bound", 0.3, catalogue.curves(epsilon=0.3)),
@@ -115,6 +117,7 @@ def test_filters_and_summaries(catalogue):
         )
     for ask, message in [
         (lambda: catalogue.history("a/9"), "no run named 'a/9'"),
+        (lambda: catalogue.history(tags={"amr": "a"}), "tag 'amr'; the tags are arm"),
         (lambda: catalogue.history(generations="five"), "generations must be"),
         (lambda: catalogue.curves(epsilon=0.33), "on no stored curve"),
         (lambda: catalogue.summary(by="leg"), "tag 'leg'"),

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+import lexiclique as lq
+
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
 SHARED = ROOT.parent / "shared"
@@ -59,3 +61,11 @@ def eventually(check, seconds=60):
 def analyze(run, errors, generation, **settings):
     outcome = run.analyze(errors, generation, **settings)
     return outcome.result(60) if run.is_remote else outcome
+
+
+def read(text, name="run.csv", **options):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return {
+        generation.number: generation.errors.tolist()
+        for generation in lq.read_archive(name, **options)
+    }

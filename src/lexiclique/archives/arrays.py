@@ -4,7 +4,7 @@ import math
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from tokenize import TokenError
@@ -13,9 +13,15 @@ from typing import IO, Any
 import numpy as np
 
 from lexiclique import limits
-from lexiclique.archives.generation import Generation, NotAnArchiveError, Reading
+from lexiclique.archives.generation import Generation, Reading
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
+from lexiclique.tables.columns import NotAnArchiveError
+
+# Numbers in a key that tell a type, a version or a size.
+_NOT_A_COUNT = re.compile(
+    r"(?<![a-z])(f|fp|i|u|v|float|u?int)\d+|\d+(bits?|d)(?![a-z])|\d+x\d+", re.I
+)
 
 
 def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
@@ -55,19 +61,25 @@ def read_values(
 def read_npy(
     stream: IO[bytes], reading: Reading, numbers: Sequence[int] = ()
 ) -> Iterator[Generation]:
+    """`numbers` are those of its generations, if the file has them."""
     shape, fortran, dtype = read_header(stream)
     if len(shape) not in (2, 3):
         raise InputError(f"its shape is {shape}, not individuals × cases, or generations of those")
     columns = f"all {shape[-1]:,} columns"
     if len(shape) == 2:
-        number = numbers[0] if len(set(numbers)) == 1 else reading.number
-        if len(set(numbers)) > 1:
-            raise InputError("one matrix holds several generations; give each an array of its own")
+        if len(set(numbers)) > 1 or len(numbers) not in (0, 1, shape[0]):
+            raise InputError("one matrix has several generations; give each an array of its own")
+        number = numbers[0] if numbers else reading.number or 0
         if reading.wanted(number):
             yield Generation(number, read_values(stream, shape, fortran, dtype), columns=columns)
         return
+    if numbers and not len(numbers) == len(set(numbers)) == shape[0]:
+        raise InputError(
+            f"it holds {shape[0]:,} generations, but {len(set(numbers)):,} different numbers for "
+            f"them" + f" among {len(numbers):,}" * (len(numbers) != len(set(numbers)))
+        )
     whole = read_values(stream, shape, fortran, dtype) if fortran else None
-    for place, number in enumerate(numbers if len(numbers) == shape[0] else range(shape[0])):
+    for place, number in enumerate(numbers or range(shape[0])):
         try:
             errors = read_values(stream, shape[1:], False, dtype) if whole is None else whole[place]
         except EOFError:
@@ -77,44 +89,69 @@ def read_npy(
             yield Generation(number, errors, columns=columns)
 
 
+@dataclass(frozen=True)
+class _Member:
+    """An array of errors in an .npz file."""
+
+    key: str
+    run: str = ""
+    numbers: Sequence[int] = ()
+
+
 def read_npz(path: Path, reading: Reading) -> Iterator[Generation]:
     with zipfile.ZipFile(path) as archive:
-        matrices, listed = [], []
-        for key in (
-            name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")
-        ):
-            with archive.open(f"{key}.npy") as stream:
-                header = read_header(stream)
-                if len(header[0]) > 1:
-                    matrices.append(key)
-                elif key.lower() in ("gen", "generation", "generations") and header[2].kind in "iu":
-                    listed = read_values(stream, header[0] or (1,), *header[1:]).tolist()
-        for key, run, numbers in _choose_arrays(matrices, listed, reading):
-            with archive.open(f"{key}.npy") as stream:
-                for generation in read_npy(stream, reading, numbers):
-                    yield replace(generation, run=run, columns=f"{generation.columns} of {key!r}")
+        dimensions, listed = {}, []
+        for name in archive.namelist():
+            key = name.removesuffix(".npy")
+            if key == name:
+                continue
+            with archive.open(name) as stream:
+                shape, _, dtype = read_header(stream)
+                is_row = math.prod(shape) == max(shape, default=1)
+                if is_row and key.lower() in ("gen", "gens", "generation", "generations"):
+                    listed = _as_generations(key, stream, math.prod(shape), dtype)
+                elif len(shape) > 1:
+                    dimensions[key] = len(shape)
+        for member in _choose_arrays(dimensions, listed, reading):
+            with archive.open(f"{member.key}.npy") as stream:
+                for generation in read_npy(stream, reading, member.numbers):
+                    columns = f"{generation.columns} of {member.key!r}"
+                    yield replace(generation, run=member.run, columns=columns)
+                stream.read(1)  # at its end, its checksum is checked
+
+
+def _as_generations(key: str, stream: IO[bytes], count: int, dtype: np.dtype[Any]) -> list[int]:
+    if count and dtype.kind in "iuf":
+        numbers = read_values(stream, (count,), False, dtype, limits.ROWS)
+        if ((numbers == np.floor(numbers)) & (numbers >= 0) & (numbers <= limits.GENERATION)).all():
+            return list(map(int, numbers))
+    raise InputError(f"its array {key!r} must hold whole numbers, 0 or more")
 
 
 def _choose_arrays(
-    keys: list[str], listed: list[int], reading: Reading
-) -> list[tuple[str, str, list[int]]]:
-    """Each array of errors, with its run and the numbers of its generations, where they
-    are known."""
-    keys = [key for key in keys if any(fnmatch(key, wanted) for wanted in reading.columns or ["*"])]
-    if reading.columns is None:
+    dimensions: dict[str, int], listed: list[int], reading: Reading
+) -> list[_Member]:
+    wanted, option = reading.choice.columns, reading.spell("columns")
+    keys = [key for key in dimensions if any(fnmatch(key, each) for each in wanted or ["*"])]
+    if wanted is None:
         keys = [key for key in keys if "error" in key.lower()] or keys
-    if not keys or (reading.columns is None and keys in (["X"], ["x"])):
-        raise NotAnArchiveError("it holds no matrix of errors; if it does, name it with --columns")
-    numbers = {key: int(found[-1]) for key in keys if (found := re.findall(r"\d+", key))}
-    series = {re.sub(r"\d+(?!.*\d)", "#", key) for key in keys}
-    if len(series) > 1 or len(set(numbers.values())) < len(numbers):
+    if not keys or (wanted is None and keys in (["X"], ["x"])):
+        raise NotAnArchiveError(f"it holds no matrix of errors; if it does, name it with {option}")
+    counts = {key: re.findall(r"\d+", _NOT_A_COUNT.sub("", key)) for key in keys}
+    numbers = {key: int(found[-1]) for key, found in counts.items() if found}
+    series = {re.sub(r"\d+", "#", key) for key in keys}
+    if len(keys) > 1 and (len(series) > 1 or len(set(numbers.values())) < len(keys)):
         raise InputError(
-            f"which arrays are errors is ambiguous ({', '.join(keys[:6])}); choose with --columns"
+            f"which arrays are errors is ambiguous ({', '.join(keys[:9])}); give {option}"
         )
-    if keys == ["arr_0"] or not numbers:
-        return [(keys[0], "", listed)]
-    are_runs = re.search(r"(seed|run|trial)[-_]?#", series.pop().lower())
-    return [
-        (key, key, listed) if are_runs else (key, "", [numbers[key]])
-        for key in sorted(keys, key=numbers.__getitem__)
-    ]
+    if numbers and re.search(r"(seed|run|trial)[-_]?#[^#]*$", series.pop().lower()):
+        return [_Member(key, key, listed) for key in sorted(keys, key=numbers.__getitem__)]
+    if len(keys) == 1 and (listed or not numbers or keys == ["arr_0"] or dimensions[keys[0]] == 3):
+        return [_Member(keys[0], numbers=listed)]
+    keys.sort(key=numbers.__getitem__)
+    if listed and not len(listed) == len(set(listed)) == len(keys):
+        raise InputError(
+            f"it holds {len(keys):,} generations, but {len(set(listed)):,} numbers for them"
+        )
+    in_order = listed or [numbers[key] for key in keys]
+    return [_Member(key, numbers=[number]) for key, number in zip(keys, in_order, strict=True)]

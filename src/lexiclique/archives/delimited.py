@@ -4,41 +4,35 @@ A row's cases are cut out as one piece of text, and each different piece is pars
 population is full of clones, and a log's other columns can be far longer than its errors.
 """
 
+import heapq
 import math
-import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from lexiclique import limits
 from lexiclique.archives.assembly import assemble
-from lexiclique.archives.columns import Kind, choose_columns, plain
+from lexiclique.archives.decimals import Decimals
 from lexiclique.archives.dialect import (
-    QUOTED,
     SAMPLE,
     Record,
     counts_up,
     find_dialect,
-    is_word,
     read_records,
     split,
     unquoted,
 )
-from lexiclique.archives.generation import (
-    CutOffError,
-    Generation,
-    Key,
-    Reading,
-    Row,
-)
-from lexiclique.archives.numbers import BadLineError, from_lists, parse_lines, parse_number
+from lexiclique.archives.generation import CutOffError, Generation, Key, Reading, Row
+from lexiclique.archives.numbers import BadLineError, from_lists, parse_lines
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, rounded
-
-_LIST_ITEM = re.compile(rf"[^\s,\[\](){QUOTED}]+")
+from lexiclique.tables.cells import QUOTED, parse_number
+from lexiclique.tables.columns import choose_columns
+from lexiclique.tables.names import family, plain
 
 
 def read_delimited(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
-    hollow: list[int] = []
+    hollow: list[Record] = []
     records = read_records(lines, hollow)
     sample: list[Record] = []
     try:
@@ -49,21 +43,11 @@ def read_delimited(lines: Iterable[str], reading: Reading) -> Iterator[Generatio
         next(records, None)
         raise InputError("it is empty")
     table = _Table(sample, reading)
-    body, layout = sample[table.dialect.start :], table.layout
-    yield from assemble(
-        table.rows(chain(body, records)),
-        from_lists if layout.is_list else table.to_matrix,
-        layout,
-        reading,
-    )
-    # With no other column, an empty row might be an individual that failed on every case.
-    if len(layout.cases) == len(layout.names) and (
-        among := [n for n in hollow if body[0][0] < n < table.last_line]
-    ):
-        reading.report(
-            f"line {among[0]} and any other empty rows are left out; write NaN if they are "
-            "individuals"
-        )
+    body: Iterable[Record] = chain(sample[table.dialect.start :], records)
+    if len(table.layout.cases) == len(list(filter(None, table.names))):
+        body = table.with_empty_rows(body, hollow)
+    to_matrix = table.lists_to_matrix if table.layout.is_list else table.to_matrix
+    yield from assemble(table.rows(body), to_matrix, table.layout, reading)
 
 
 def _raising(error: Exception) -> Iterator[Record]:
@@ -73,89 +57,119 @@ def _raising(error: Exception) -> Iterator[Record]:
 
 class _Table:
     def __init__(self, sample: list[Record], reading: Reading) -> None:
-        self.dialect = dialect = find_dialect(sample, reading.header)
-        self.separator, self.names, self.last_line = dialect.separator, dialect.names, 0
-
-        def kind_of(column: int) -> Kind:
-            cells = [row[column] for row in dialect.body]
-            if not cells or not all(map(is_word, cells)):
-                return "numbers"
-            items = _LIST_ITEM.findall(cells[0])
-            is_list = cells[0].startswith(("[", "(")) and items and not any(map(is_word, items))
-            return "lists" if is_list else "text"
-
-        self.layout = choose_columns(self.names, kind_of, reading)
-        is_guess = dialect.header is None and reading.columns is None and len(self.names) > 1
+        self.dialect = dialect = find_dialect(sample, reading)
+        self.separator, self.names, self.reading = dialect.separator, dialect.names, reading
+        self.layout = choose_columns(
+            self.names, lambda column: [row[column] for row in dialect.body], reading.choice
+        )
+        self.decimals = Decimals(self.separator, reading)
+        for row in dialect.body if self.separator != "," and not self.layout.is_list else ():
+            self.decimals.learn(" ".join(row[column] for column in self.layout.cases))
+        is_guess = dialect.header is None and reading.choice.columns is None and len(self.names) > 1
         if is_guess and len(dialect.body) > 5 and counts_up([row[0] for row in dialect.body]):
+            without, with_it = (reading.spell("columns", f"{n}:{len(self.names)}") for n in (2, 1))
             raise InputError(
-                f"its first column counts the rows; give --columns 2:{len(self.names)}, or "
-                f"1:{len(self.names)} if it is a case"
+                f"its first column counts the rows; give {without}, or {with_it} if it is a case"
             )
 
+    def with_empty_rows(self, records: Iterable[Record], hollow: list[Record]) -> Iterator[Record]:
+        """With no other column, pandas writes an individual that failed on every case just as a
+        spreadsheet writes an empty row. `hollow` fills as the records are read."""
+        reading, header, whole = self.reading, self.dialect.header, []
+        cut = None
+        try:
+            for record in records:
+                whole.append(record)
+                limits.enforce(len(whole), limits.ROWS, "a generation (rows)")
+        except EOFError as error:
+            cut = error
+        empty = [
+            record
+            for record in hollow
+            if (not header or record.line > header.line)
+            and len(split(record.text, self.separator)) == len(self.names)
+        ]
+        if empty and reading.empty_rows is None:
+            raise InputError(
+                f"line {empty[0].line} is an empty row, or an individual that failed on every "
+                f"case; give {reading.spell('empty_rows', 'skip')} or "
+                f"{reading.spell('empty_rows', 'failed')}"
+            )
+        yield from heapq.merge(whole, empty if reading.empty_rows == "failed" else [])
+        if cut:
+            raise cut
+
     def rows(self, records: Iterable[Record]) -> Iterator[Row]:
-        separator, layout, header = self.separator, self.layout, self.dialect.header
+        separator, layout = self.separator, self.layout
+        header = self.dialect.header and self.dialect.header.text
         generation, labels, first = layout.generation, layout.labels, layout.cases[0]
         cases_come_last = layout.cases == list(range(first, len(self.names))) and not layout.is_list
         splits, width = (first, first + 1) if cases_come_last else (-1, len(self.names))
+        needs_cells = bool(layout.logged) or layout.counter is not None
         line, cells = 0, [""]
         for line, record in records:
             text = unquoted(record, separator) if '"' in record or separator == " " else record
             cells = text.split(separator, splits)
-            if record[-1] != "\n":
-                self._check_last_line(line, record)
+            may_be_cut = record[-1] != "\n" and self._judge_last_line(line, record)
             if len(cells) != width:
                 if record.startswith("#"):
                     continue
                 raise self._wrong_length(line, text.count(separator) + 1)
             if record == header:
                 continue
-            if cases_come_last:
-                errors = cells[-1]
-            else:
-                errors = separator.join([cells[i] for i in layout.cases])
+            errors = (
+                cells[-1] if cases_come_last else separator.join([cells[i] for i in layout.cases])
+            )
             key = self._key(cells) if labels or generation is None else (cells[generation].strip(),)
-            yield key, line, _LIST_ITEM.findall(errors) if layout.is_list else errors
-        self.last_line = line
-        if plain(cells[0]) in ("total", "sum", "mean", "average"):
+            yield Row(
+                key, line, errors, self._kept_cells(cells) if needs_cells else None, may_be_cut
+            )
+        if plain(cells[0][:100]) in ("total", "sum", "mean", "average"):
             raise InputError(f"line {line}: the row {cells[0]!r} is no individual; delete it")
 
     def _key(self, cells: list[str]) -> Key:
-        generation = (
-            None if self.layout.generation is None else cells[self.layout.generation].strip()
-        )
-        return generation, *(
-            cells[i].strip().replace(QUOTED, self.separator) for i in self.layout.labels
-        )
+        layout = self.layout
+        generation = None if layout.generation is None else cells[layout.generation].strip()
+        labels = (cells[column].strip().replace(QUOTED, self.separator) for column in layout.labels)
+        return generation, *labels
 
-    def _check_last_line(self, line: int, record: str) -> None:
-        """A last line with no line break may be whole, or cut off, even inside its last number."""
+    def _kept_cells(self, cells: list[str]) -> dict[int, str]:
+        counter = self.layout.counter
+        kept = {} if counter is None else {counter: cells[counter]}
+        for column in self.layout.logged:
+            [kept[column]] = self.decimals.with_points([cells[column]])
+        return kept
+
+    def _judge_last_line(self, line: int, record: str) -> bool:
+        """A last line with no line break may be whole or cut off. Raises if it plainly is cut, and
+        returns whether its last error could lack digits."""
         cells, layout = split(record, self.separator), self.layout
         if len(cells) < len(self.names) and layout.generation is None:
             raise self._wrong_length(line, len(cells))
-        if len(cells) < len(self.names) or record.count('"') % 2 or self._ends_early(cells):
-            has_key = (
-                layout.generation is not None
-                and len(cells) > max([layout.generation, *layout.labels]) + 1
-            )
+        ends_with_error = max(layout.cases) == len(cells) - 1
+        is_cut = len(cells) < len(self.names) or record.count('"') % 2 == 1
+        total_agrees = None
+        if not is_cut and ends_with_error and not layout.is_list and layout.generation is not None:
+            total_agrees = self._total_agrees(cells)
+            is_number = cells[-1] and parse_number(cells[-1].replace(",", ".")) is not None
+            is_cut = not is_number or total_agrees is False
+        if is_cut:
+            key_columns = [layout.generation or 0, *layout.labels]
+            has_key = layout.generation is not None and len(cells) > max(key_columns) + 1
             raise CutOffError(self._key(cells) if has_key else None)
+        return ends_with_error and not total_agrees and record[-1] in "0123456789.,;"
 
-    def _ends_early(self, cells: list[str]) -> bool:
-        layout = self.layout
-        if layout.is_list or layout.generation is None or max(layout.cases) != len(cells) - 1:
-            return False
-        numbers = [parse_number(cells[i].replace(",", ".")) for i in sorted(layout.cases)]
-        if not cells[-1] or numbers[-1] is None:
-            return True
-        # Clojush's total tells whether the last number has all its digits.
-        totals = [
-            parse_number(cell)
-            for name, cell in zip(self.names, cells, strict=True)
-            if plain(name) == "total-error"
-        ]
-        if not totals or None in (*totals, *numbers) or not plain(self.names[-1]).startswith("tc"):
-            return False
+    def _total_agrees(self, cells: list[str]) -> bool | None:
+        """Clojush's total tells whether the last number has all its digits. None without one."""
+        plains = [plain(name) for name in self.names]
+        if "total-error" not in plains or family(self.names[-1]) != "tc#":
+            return None
+        columns = [plains.index("total-error"), *self.layout.cases]
+        total, *numbers = (parse_number(cells[column].replace(",", ".")) for column in columns)
+        if total is None or None in numbers:
+            return None
         found = sum(map(rounded, numbers))
-        return not (math.isclose(found, rounded(totals[0]), rel_tol=1e-12) or math.isnan(found))
+        return None if math.isnan(found) else math.isclose(found, rounded(total), rel_tol=1e-12)
 
     def _wrong_length(self, line: int, found: int) -> InputError:
         column = min(found, len(self.names)) + 1
@@ -163,20 +177,28 @@ class _Table:
             f"line {line}, column {column}: the row has {found} fields, not {len(self.names)}"
         )
 
+    def lists_to_matrix(self, rows: list[Row]) -> Errors:
+        """Lists of plain numbers with commas between them go the quick way."""
+        texts = [row.errors.strip().removeprefix("[").removesuffix("]") for row in rows]
+        if all(row.errors.count("[") == row.errors.count("]") for row in rows):
+            sign = QUOTED if QUOTED in texts[0] else ","
+            with suppress(BadLineError):
+                if all(text and not text.endswith(sign) for text in texts):
+                    return parse_lines(texts, sign, texts[0].count(sign) + 1)
+        return from_lists(rows)
+
     def to_matrix(self, rows: list[Row]) -> Errors:
         cases, separator = self.layout.cases, self.separator
-        limits.enforce(len(rows) * len(cases), limits.CELLS, "a generation (individuals × cases)")
         places: dict[str, int] = {}
-        order = [places.setdefault(row[2], len(places)) for row in rows]
-        lines = [text.replace(",", ".") for text in places] if separator == ";" else list(places)
+        order = [places.setdefault(row.errors, len(places)) for row in rows]
+        lines = self.decimals.with_points(list(places))
         try:
             return parse_lines(lines, separator, len(cases)).take(order, axis=0)
         except BadLineError as bad:
-            line = rows[order.index(bad.line)][1]
+            line = rows[order.index(bad.line)].line
             if bad.case is None:
-                raise self._wrong_length(
-                    line, len(self.names) + len(bad.cells) - len(cases)
-                ) from None
+                fields = len(self.names) + len(bad.cells) - len(cases)
+                raise self._wrong_length(line, fields) from None
             column, text = cases[bad.case], bad.cells[bad.case].strip().replace(QUOTED, separator)
             place = f"line {line}, column {column + 1} ({self.names[column]})"
             raise InputError(f"{place}: {text!r:.40} is not a number") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-FORMATS = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".npy", ".npz"}
+FORMATS = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".edn", ".parquet", ".npy", ".npz"}
 COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
 _NUMBERED = re.compile(
     r"(.*)(?<![a-z])(?:generation|gen|g)[-_ .]?(\d++)(?!\.\d)(.*)", re.IGNORECASE
@@ -23,7 +23,7 @@ class Source:
     path: Path
     run: str
     folder: str  # the name of the folder that the run lies in
-    number: int  # the generation in its name, or 0
+    number: int | None  # the generation in its name
     is_named: bool  # by the user; else it was found in a folder
 
     @property
@@ -90,7 +90,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], passed_over: Counter[str])
         )
         for file, (run, kind, number) in places.items()
     ]
-    return sorted(sources, key=lambda source: (source.run, source.number))
+    return sorted(sources, key=lambda source: (source.run, source.number or 0))
 
 
 def _files(path: Path, passed_over: Counter[str]) -> Iterator[Path]:
@@ -108,7 +108,7 @@ def _files(path: Path, passed_over: Counter[str]) -> Iterator[Path]:
                 passed_over[Path(name).suffix or "no suffix"] += 1
 
 
-def _place(file: Path) -> tuple[Path, str, int]:
+def _place(file: Path) -> tuple[Path, str, int | None]:
     """The run's path, what tells it from others with that path, and the file's generation."""
     stem = split_suffixes(file)[0]
     suffixes = file.name[len(stem) :]
@@ -121,6 +121,6 @@ def _place(file: Path) -> tuple[Path, str, int]:
             ".parquet",
         ):
             return file.parent.parent / stem, f"-gN{suffixes}", int(folder[1])
-        return file.parent / stem, suffixes, 0
+        return file.parent / stem, suffixes, None
     rest = (parts[1].rstrip("-_ .") + parts[3]).strip("-_ .")
     return file.parent / rest, f"-gN{split_suffixes(file)[1]}", int(parts[2])

@@ -1,7 +1,6 @@
 """Numbers as logs write them. A generation is int64 if every value fits, else float64."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -9,15 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from lexiclique import _core
+from lexiclique import _core, limits
 from lexiclique.archives.generation import Row
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, has_fractions, rounded
-
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "nil", "none", "<na>", "##nan"}
-_INFINITE = re.compile(r"(?:##)?([+-]?)(?:inf|infinity|∞)")
-_DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,9})?", re.ASCII)
-_RATIO = re.compile(r"([+-]?\d+)/(0*[1-9]\d*)", re.ASCII)
+from lexiclique.tables.cells import parse_number, split_list
 
 
 class BadLineError(Exception):
@@ -25,21 +20,6 @@ class BadLineError(Exception):
 
     def __init__(self, line: int, cells: list[str], case: int | None = None) -> None:
         self.line, self.cells, self.case = line, cells, case
-
-
-def parse_number(text: str) -> Decimal | Fraction | float | None:
-    """The exact value; NaN for a failed evaluation; None if the text is not a number."""
-    text = text.strip().lower().replace("−", "-")
-    if text in _MISSING:
-        return np.nan
-    if text in ("true", "false"):
-        return Decimal(text == "true")
-    if infinite := _INFINITE.fullmatch(text):
-        return float(f"{infinite[1]}inf")
-    if ratio := _RATIO.fullmatch(text):
-        return Fraction(Decimal(ratio[1])) / Fraction(Decimal(ratio[2]))
-    text = text[:-1] if text[-1] in "nm" else text  # Clojure's big numbers
-    return Decimal(text) if _DECIMAL.fullmatch(text) else None
 
 
 def parse_lines(lines: list[str], separator: str, cases: int) -> Errors:
@@ -84,24 +64,40 @@ def _whole_but_rounded(values: Errors) -> bool:
 
 
 def as_number(value: Any) -> Any:
+    """None if it is not one."""
     if isinstance(value, str):
         return parse_number(value)
-    return np.nan if value is None else value if isinstance(value, (int, float)) else None
+    if value is None:
+        return np.nan
+    return value if isinstance(value, (int, float, Decimal, Fraction)) else None
 
 
 def from_lists(rows: list[Row]) -> Errors:
-    cases = len(rows[0][2] or ())
+    """Each row's errors are a list, or the text of one."""
+    parse = cache(as_number)
     numbers: list[Any] = []
-    for _, line, errors in rows:
-        if not errors or len(errors) != cases:
-            raise InputError(
-                f"line {line}: an individual has {len(errors or ())} errors, "
-                f"but the first has {cases}"
-            )
+    cases = None
+    for row in rows:
+        errors = split_list(row.errors) if isinstance(row.errors, str) else row.errors
+        errors = errors if isinstance(errors, (list, tuple)) else [errors] * (errors is not None)
         if not set(map(type, errors)) <= {int, float}:
-            given, errors = errors, [as_number(value) for value in errors]
-            if None in errors:
-                case = errors.index(None)
-                raise InputError(f"line {line}, case {case}: {given[case]!r:.40} is not a number")
+            errors = _as_numbers(errors, parse, row.line)
+        cases = cases or len(errors)
+        if not errors or len(errors) != cases:
+            first = f", but the first has {cases}" if cases else ""
+            raise InputError(f"line {row.line}: an individual has {len(errors)} errors{first}")
         numbers += errors
-    return exact_values(numbers).reshape(len(rows), cases)
+        limits.enforce(len(rows) * cases, limits.CELLS, "a generation (individuals × cases)")
+    return exact_values(numbers).reshape(len(rows), -1)
+
+
+def _as_numbers(items: Sequence[Any], parse: Callable[[str], Any], line: int) -> list[Any]:
+    numbers = [parse(item) if isinstance(item, str) else as_number(item) for item in items]
+    if any(number is None for number in numbers):
+        case = next(place for place, number in enumerate(numbers) if number is None)
+        if any(isinstance(item, str) and item.endswith(("...", "…")) for item in items):
+            raise InputError(
+                f"line {line}: its list of errors is cut short; write it whole, as tolist() does"
+            )
+        raise InputError(f"line {line}, case {case}: {items[case]!r:.40} is not a number")
+    return numbers

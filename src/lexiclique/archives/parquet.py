@@ -3,66 +3,84 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import polars as pl
 
 from lexiclique.archives.assembly import assemble
-from lexiclique.archives.columns import Kind, choose_columns
 from lexiclique.archives.generation import Generation, Reading, Row
 from lexiclique.archives.numbers import as_integers_if_whole, from_lists
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
+from lexiclique.tables.columns import Layout, choose_columns
+
+_SAMPLE = 40  # rows
+_PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.UInt8)
+
+
+class _Place(NamedTuple):
+    """Where a row's errors are."""
+
+    batch: pl.DataFrame
+    row: int
 
 
 def read_parquet(source: Path | bytes, reading: Reading) -> Iterator[Generation]:
     try:
-        yield from _read_frame(pl.scan_parquet(source, glob=False), reading)
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"it is not a readable Parquet file: {str(error).splitlines()[0]}"
-        ) from None
+        frame = pl.scan_parquet(source, glob=False)
+        sample = frame.head(_SAMPLE).collect()
+        layout = choose_columns(
+            sample.columns, lambda column: sample[:, column].to_list(), reading.choice
+        )
+        yield from assemble(
+            _rows(frame, layout), lambda rows: _to_matrix(rows, layout), layout, reading
+        )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"it is not a readable Parquet file: {cause}") from None
 
 
-def _read_frame(frame: pl.LazyFrame, reading: Reading) -> Iterator[Generation]:
-    schema = frame.collect_schema()
-    dtypes = schema.dtypes()
-    layout = choose_columns(schema.names(), lambda column: _kind_of(dtypes[column]), reading)
-
-    def rows() -> Iterator[Row]:
-        count = 0
-        for batch in frame.collect_batches(chunk_size=2048):
-            errors = batch[:, layout.cases]
-            keys = [
-                [None] * len(batch)
-                if column is None
-                else batch[:, column].cast(pl.String).fill_null("")
-                for column in (layout.generation, *layout.labels)
-            ]
-            for place, key in enumerate(zip(*keys, strict=True)):
-                count += 1
-                yield key, count, (errors, place)
-
-    return assemble(rows(), _from_frames, layout, reading)
+def _rows(frame: pl.LazyFrame, layout: Layout) -> Iterator[Row]:
+    count = 0
+    kept = [*layout.logged, *([] if layout.counter is None else [layout.counter])]
+    for batch in frame.collect_batches(chunk_size=2048):
+        errors = batch[:, layout.cases]
+        keys = [
+            [None] * len(batch)
+            if column is None
+            else batch[:, column].cast(pl.String).fill_null("")
+            for column in (layout.generation, *layout.labels)
+        ]
+        columns = {column: batch[:, column].to_list() for column in kept}
+        for place, key in enumerate(zip(*keys, strict=True)):
+            count += 1
+            cells = {column: values[place] for column, values in columns.items()}
+            yield Row(key, count, _Place(errors, place), cells)
 
 
-def _kind_of(dtype: Any) -> Kind:
-    if isinstance(dtype, pl.List | pl.Array):
-        return "lists" if _kind_of(dtype.inner) == "numbers" else "text"
-    return "numbers" if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) else "text"
-
-
-def _from_frames(rows: list[Row]) -> Errors:
-    batches = [list(group) for _, group in groupby(rows, lambda row: id(row[2][0]))]
-    frame = pl.concat([batch[0][2][0][[row[2][1] for row in batch]] for batch in batches])
-    nested, lists = frame.dtypes[0].is_nested(), frame.to_series()
-    kinds = {getattr(frame.dtypes[0], "inner", None)} if nested else set(frame.dtypes)
-    if len(kinds) == 1 and kinds <= {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.UInt8}:
-        lengths = lists.cast(pl.List(kinds.pop() or pl.Null)).list.len() if nested else None
-        if lengths is None or (lengths.n_unique() == 1 and lengths[0]):
-            values = (lists.explode() if nested else frame).to_numpy().reshape(len(frame), -1)
-            return as_integers_if_whole(values.astype(f"{values.dtype.kind.replace('u', 'i')}8"))
-    vectors = lists.to_list() if nested else frame.rows()
+def _to_matrix(rows: list[Row], layout: Layout) -> Errors:
+    by_batch = groupby((row.errors for row in rows), lambda place: id(place.batch))
+    parts = [list(places) for _, places in by_batch]
+    frame = pl.concat([part[0].batch[[place.row for place in part]] for part in parts])
+    if (values := _plain_values(frame, layout.is_list)) is not None:
+        return as_integers_if_whole(values.astype("f8" if values.dtype.kind == "f" else "i8"))
+    vectors = frame.to_series().to_list() if layout.is_list else frame.rows()
     return from_lists(
-        [(key, line, vector) for (key, line, _), vector in zip(rows, vectors, strict=True)]
+        [row._replace(errors=vector) for row, vector in zip(rows, vectors, strict=True)]
     )
+
+
+def _plain_values(frame: pl.DataFrame, is_list: bool) -> Errors | None:
+    """The quick way, for a rectangle of numbers of one type."""
+    if not is_list:
+        return (
+            frame.to_numpy() if len(set(frame.dtypes)) == 1 and frame.dtypes[0] in _PLAIN else None
+        )
+    lists = frame.to_series()
+    inner = getattr(lists.dtype, "inner", None)
+    if inner not in _PLAIN:
+        return None
+    lengths = lists.cast(pl.List(inner)).list.len()
+    if lengths.n_unique() > 1 or not lengths[0]:
+        return None
+    return lists.explode().to_numpy().reshape(len(frame), -1)

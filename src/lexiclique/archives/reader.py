@@ -1,6 +1,5 @@
 """Reading an archive of any format, one generation at a time."""
 
-import io
 import os
 import warnings
 from collections import Counter
@@ -12,14 +11,17 @@ from typing import IO
 
 from xopen import xopen
 
+from lexiclique import limits
 from lexiclique.archives.arrays import read_npy, read_npz
 from lexiclique.archives.delimited import read_delimited
 from lexiclique.archives.discovery import FORMATS, Source, discover, split_suffixes
-from lexiclique.archives.generation import Generation, Names, NotAnArchiveError, Reading
+from lexiclique.archives.generation import Generation, Names, Reading
 from lexiclique.archives.structured import read_json
 from lexiclique.exceptions import ArchiveWarning, InputError
 from lexiclique.population import as_errors
-from lexiclique.system.files import naming
+from lexiclique.system.files import decoded, lines_of, naming
+from lexiclique.system.formats import OtherFormatError, refuse_other_formats
+from lexiclique.tables.columns import NotAnArchiveError
 
 
 def read_archive(
@@ -28,23 +30,43 @@ def read_archive(
     columns: Names = None,
     generation_column: str | None = None,
     run_columns: Names = None,
+    log: Names = None,
     header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    empty_rows: str | None = None,
     generations: Container[int] | None = None,
     keep_partial: bool = False,
 ) -> Iterator[Generation]:
     """Yield the generations in a file, or in all the archives in a folder.
 
-    `columns` names the cases: names, patterns such as `err*`, or ranges such as `first:last`.
-    `generations` picks some, as in `range(0, 300, 10)`. A last generation that is not whole is left
-    out, with an `ArchiveWarning`, unless `keep_partial`.
+    No option is needed unless an error asks for it. What is left out is told by `ArchiveWarning`.
+
+    Args:
+        columns: The cases: names, patterns such as `err*`, or ranges such as `first:last`.
+        generation_column: The generation's name; "" if there is none.
+        run_columns: Those that tell runs apart.
+        log: Columns whose mean in each generation goes into its `values`.
+        header: Whether the first row holds names.
+        separator: The sign between cells.
+        decimal: "." or ",", where `1.000` could mean either.
+        empty_rows: "skip" or "failed", where they could be individuals.
+        generations: Only these, as in `range(0, 300, 10)`.
+        keep_partial: Keep a last generation that is not whole.
+
+    Yields:
+        Each `Generation`, with its `run`, `number` and `errors`.
     """
-    warn = partial(warnings.warn, category=ArchiveWarning, stacklevel=2)
     reading = Reading.of(
-        warn,
-        columns,
-        run_columns,
+        partial(warnings.warn, category=ArchiveWarning, stacklevel=2),
+        columns=columns,
         generation_column=generation_column,
+        run_columns=run_columns,
+        log=log,
         header=header,
+        separator=separator,
+        decimal=decimal,
+        empty_rows=empty_rows,
         generations=generations,
         keep_partial=keep_partial,
     )
@@ -90,7 +112,7 @@ def read_source(
                     track(file.tell() if file.seekable() else 0)
                 run = f"{source.run}/{generation.run}" if generation.run else source.run
                 yield replace(generation, run=run, errors=as_errors(generation.errors))
-    except NotAnArchiveError as error:
+    except (NotAnArchiveError, OtherFormatError) as error:
         if source.is_named:
             raise
         report(f"Passed over {error}")
@@ -104,12 +126,35 @@ def _read(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Generat
     with xopen(file, "rb", threads=0) as stream:
         if kind == ".npy":
             yield from read_npy(stream, reading)
-            return
-        text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
-        if kind == ".parquet":
+        elif kind == ".parquet":
             from lexiclique.archives.parquet import read_parquet  # Polars is slow to import
 
             is_compressed = source.path.suffix.lower() != kind
-            yield from read_parquet(stream.read() if is_compressed else source.path, reading)
+            yield from read_parquet(_whole(stream) if is_compressed else source.path, reading)
         else:
-            yield from (read_json if "json" in kind else read_delimited)(text, reading)
+            start = stream.peek(4096)  # type: ignore[attr-defined]
+            with decoded(stream) as text:
+                yield from _read_text(kind, start, text, reading)
+
+
+def _whole(stream: IO[bytes]) -> bytes:
+    pieces = []
+    while piece := stream.read(2**24):
+        pieces.append(piece)
+        limits.enforce(sum(map(len, pieces)), limits.COMPRESSED_PARQUET_BYTES, "its bytes")
+        if not pieces[0].startswith(b"PAR1"):
+            break
+    return b"".join(pieces)
+
+
+def _read_text(kind: str, start: bytes, text: IO[str], reading: Reading) -> Iterator[Generation]:
+    if reading.choice.columns is None:
+        refuse_other_formats(start)
+    if kind == ".edn" or start.startswith(b"#clojush/"):
+        from lexiclique.archives.edn import read_edn  # its parser is slow to import
+
+        yield from read_edn(lines_of(text), reading)
+    elif "json" in kind:
+        yield from read_json(lines_of(text, limits.JSON_LENGTH), reading)
+    else:
+        yield from read_delimited(lines_of(text), reading)

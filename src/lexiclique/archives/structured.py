@@ -1,84 +1,110 @@
 """JSON and JSON Lines: individuals with named fields, whose error vector may be one list."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
+from lexiclique import limits
 from lexiclique.archives.assembly import assemble
-from lexiclique.archives.columns import Kind, choose_columns, holds_errors
-from lexiclique.archives.generation import CutOffError, Generation, NotAnArchiveError, Reading, Row
-from lexiclique.archives.numbers import as_number, from_lists
+from lexiclique.archives.generation import CutOffError, Generation, Reading, Row
+from lexiclique.archives.numbers import from_lists
 from lexiclique.exceptions import InputError
+from lexiclique.tables.columns import NotAnArchiveError, choose_columns
+from lexiclique.tables.names import Role, role_of
+
+_SAMPLE = 40  # individuals
+
+
+class Individual(NamedTuple):
+    line: int
+    fields: dict[str, Any]
+    array: int | None = None  # in a log with one array for each generation: which, after the first
 
 
 def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
-    individuals = _individuals(iter(lines))
-    if not (start := list(islice(individuals, 1))):
-        raise InputError("it holds no individuals")
-    names, values = list(start[0][2]), list(start[0][2].values())
-    if reading.columns is None and not any(map(holds_errors, names)):
-        start.extend(islice(individuals, 1))
-        if len(start) == 1:
-            raise NotAnArchiveError("it is one object; if that is an individual, give --columns")
+    return read_individuals(_individuals(iter(lines)), reading)
 
-    def kind_of(column: int) -> Kind:
-        value = values[column]
-        if isinstance(value, list) and value:
-            is_numeric = holds_errors(names[column]) or as_number(value[0]) is not None
-            return "lists" if is_numeric else "text"
-        return "numbers" if isinstance(value, int | float | None) else "text"
 
-    layout = choose_columns(names, kind_of, reading)
+def read_individuals(individuals: Iterator[Individual], reading: Reading) -> Iterator[Generation]:
+    sample: list[Individual] = []
+    cuts = []
+    try:
+        sample.extend(islice(individuals, _SAMPLE))
+    except EOFError as cut:
+        cuts.append(cut)
+    if not sample:
+        raise cuts[0] if cuts else NotAnArchiveError("it holds no individuals")
+    names = list(dict.fromkeys(chain.from_iterable(each.fields for each in sample)))
+    if len(sample) == 1 and not reading.choice.columns and Role.ERRORS not in map(role_of, names):
+        option = reading.spell("columns")
+        raise NotAnArchiveError(f"it is one object; if that is an individual, give {option}")
+    layout = choose_columns(
+        names, lambda column: [each.fields.get(names[column]) for each in sample], reading.choice
+    )
+    kept = [*layout.logged, *([] if layout.counter is None else [layout.counter])]
 
     def rows() -> Iterator[Row]:
-        for line, array, individual in chain(start, individuals):
+        for line, fields, array in chain(sample, individuals):
             try:
-                errors = [individual[names[i]] for i in layout.cases]
+                errors = [fields[names[column]] for column in layout.cases]
                 number = (
-                    array
-                    if layout.generation is None
-                    else str(individual[names[layout.generation]])
+                    array if layout.generation is None else str(fields[names[layout.generation]])
                 )
-                key = number, *(str(individual[names[i]]) for i in layout.labels)
+                key = number, *(str(fields[names[column]]) for column in layout.labels)
             except KeyError as error:
                 raise InputError(f"line {line}: an individual has no {error}") from None
-            yield key, line, errors[0] if layout.is_list and isinstance(errors[0], list) else errors
+            cells = {column: fields.get(names[column]) for column in kept}
+            yield Row(key, line, errors[0] if layout.is_list else errors, cells)
+        if cuts:
+            raise cuts[0]
 
     return assemble(rows(), from_lists, layout, reading)
 
 
-def _individuals(lines: Iterator[str]) -> Iterator[tuple[int, int | None, dict[str, Any]]]:
-    """Each individual, with its line and, in a log of several arrays, its array's number."""
+def _individuals(lines: Iterator[str]) -> Iterator[Individual]:
     arrays = 0
     for number, line in enumerate(lines, 1):
-        if not (text := line.strip().strip(",")):
+        text = line.strip().strip(",")
+        if not text:
             continue
+        is_whole_line = line.endswith("\n")
         if text in ("[", "{", "[{", "[["):  # one document, laid out over many lines
-            text, line = text + "".join(lines), "\n"
+            text, is_whole_line = _document(text, lines), True
         try:
             value = json.loads(text)
         except ValueError as error:
-            if not line.endswith("\n"):
+            if not is_whole_line:
                 raise CutOffError((-1,) if text[0] == "[" and arrays else None) from None
-            number += getattr(error, "lineno", 1) - 1
-            place = f"line {number}, column {getattr(error, 'colno', 1)}"
+            at_line = number + getattr(error, "lineno", 1) - 1
+            place = f"line {at_line}, column {getattr(error, 'colno', 1)}"
             raise InputError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}") from None
-        many = isinstance(value, list) and bool(value) and isinstance(value[0], (dict, list))
         if isinstance(value, dict) and (matrix := _matrix_in(value)):
-            value, many = [value | {matrix: row} for row in value[matrix]], True
-        for item in value if many else [value]:
-            yield (
-                number,
-                (arrays or None) if many else None,
-                item if isinstance(item, dict) else {"errors": item},
-            )
-        arrays += many
+            value = [value | {matrix: row} for row in value[matrix]]
+        if isinstance(value, list) and value and isinstance(value[0], (dict, list)):
+            yield from (Individual(number, _as_fields(item), arrays or None) for item in value)
+            arrays += 1
+        else:
+            yield Individual(number, _as_fields(value))
+
+
+def _document(start: str, lines: Iterator[str]) -> str:
+    text = io.StringIO()
+    for line in chain([start], lines):
+        text.write(line)
+        limits.enforce(text.tell(), limits.JSON_LENGTH, "a JSON value (characters)")
+    return text.getvalue()
+
+
+def _as_fields(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {"errors": value}
 
 
 def _matrix_in(fields: dict[str, Any]) -> str | None:
     """The field, if any, that holds a whole generation's errors."""
     for name, value in fields.items():
-        if isinstance(value, list) and value and isinstance(value[0], list) and holds_errors(name):
+        is_matrix = isinstance(value, list) and value and isinstance(value[0], list)
+        if is_matrix and role_of(name) == Role.ERRORS:
             return name
     return None

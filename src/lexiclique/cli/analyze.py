@@ -11,6 +11,7 @@ from lexiclique.cli import common
 from lexiclique.cli.option_groups import with_groups
 from lexiclique.diversity import measures
 from lexiclique.exceptions import HistoryWarning, InputError
+from lexiclique.options import on_command_line
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -56,7 +57,13 @@ def analyze(
     form = choose_form(form, output)
     place: dict[str, Any] = {"prefix": prefix, "generations": generations, "replace": replace}
     terms = as_terms(
-        say, tags=parse_tags(tag), keep_errors=keep_errors, **place, **settings, **reading
+        say,
+        on_command_line,
+        tags=parse_tags(tag),
+        keep_errors=keep_errors,
+        **place,
+        **settings,
+        **reading,
     )
     sources = find_sources(paths, say)
     with common.open_catalogue(server, database, create=True) as catalogue:

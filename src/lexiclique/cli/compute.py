@@ -12,6 +12,7 @@ from lexiclique.archives.options import OPTIONS as READING_OPTIONS
 from lexiclique.cli import common
 from lexiclique.cli.option_groups import with_groups
 from lexiclique.exceptions import InputError, Interrupted
+from lexiclique.options import on_command_line
 from lexiclique.selection import methods
 
 app = Typer()
@@ -47,7 +48,7 @@ def select(
     from lexiclique.cli.output import say
 
     span = None if generation is None else [generation]
-    reading = Reading.of(say, generations=span, **reading_options)
+    reading = Reading.of(say, on_command_line, generations=span, **reading_options)
     stored = chain.from_iterable(starmap(read_source, plan_reading(find_sources([file]), reading)))
     found = list(
         islice((each for each in stored if run is None or each.run.endswith(f"/{run}")), 2)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from lexiclique.exceptions import InputError
-from lexiclique.options import Option
+from lexiclique.options import Option, on_command_line
 
 Command = Callable[..., None]
 
@@ -43,16 +43,16 @@ def with_groups(**groups: Mapping[str, Option]) -> Callable[[Command], Command]:
     return decorate
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _is_plain(option: Option) -> bool:
     return option.type in (bool, int, float, str)
 
 
 def _parameter(name: str, option: Option) -> inspect.Parameter:
-    flags = f"{_flag(name)}/{_OPPOSITES[name]}" if name in _OPPOSITES else _flag(name)
+    flags = (
+        f"{on_command_line(name)}/{_OPPOSITES[name]}"
+        if name in _OPPOSITES
+        else on_command_line(name)
+    )
     kind = option.type if _is_plain(option) else str
     metavar = None if _is_plain(option) else "A,B"
     annotation = Annotated[
@@ -75,7 +75,7 @@ def _parse(text: Any, name: str, option: Option) -> Any:
     try:
         numbers = [float(part) for part in text.split(",")]
     except ValueError:
-        message = f"{_flag(name)} must be numbers with commas between them, not {text!r}"
+        message = f"{on_command_line(name)} must be numbers with commas between them, not {text!r}"
         raise InputError(message) from None
     if option.type == list[int]:
         return [int(number) if number.is_integer() else number for number in numbers]

@@ -88,7 +88,8 @@ def _pack_dense(adjacency: Any) -> NDArray[np.uint8]:
 
 
 def _pack_sparse(adjacency: Any) -> NDArray[np.uint8]:
-    entries = adjacency.tocoo()
+    entries = adjacency.tocoo(copy=True)
+    entries.sum_duplicates()
     _check(entries.shape, entries.data)
     edges = entries.data != 0
     rows, columns = entries.row[edges], entries.col[edges]

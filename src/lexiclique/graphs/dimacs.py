@@ -9,21 +9,21 @@ from xopen import xopen
 
 from lexiclique import limits
 from lexiclique.exceptions import InputError
-from lexiclique.system.files import naming
+from lexiclique.system.files import decoded, lines_of, naming
+from lexiclique.system.formats import refuse_other_formats
 
 
 def read_dimacs(path: Path) -> NDArray[np.bool_]:
-    with (
-        naming(path),
-        xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as lines,
-    ):
-        return _parse(line.lower().split() for line in lines)
+    with naming(path), xopen(path, "rb", threads=0) as stream:
+        refuse_other_formats(stream.peek(4096), expected="a DIMACS graph")  # type: ignore[attr-defined]
+        with decoded(stream) as text:
+            return _parse(line.lower().split() for line in lines_of(text))
 
 
 def _parse(rows: Iterable[list[str]]) -> NDArray[np.bool_]:
     vertices, declared, edges = None, 0, []
     for number, fields in enumerate(rows, 1):
-        if not fields or fields[0][0] in "cn":  # comments, and the weights of vertices
+        if not fields or fields[0][0] in "cndvx":  # comments, weights, and how it was generated
             continue
         if (
             fields[0] == "p"

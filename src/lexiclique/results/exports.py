@@ -44,7 +44,9 @@ def _cell(value: Any) -> Any:
     """A spreadsheet would run text that starts as a formula does, unless an apostrophe leads it."""
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
-    return json.dumps(value) if isinstance(value, (bool, list, tuple)) else value
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"  # what R, pandas and spreadsheets all take as logical
+    return json.dumps(value) if isinstance(value, (list, tuple)) else value
 
 
 def _parquet(batches: Iterator[list[Row]], columns: list[str]) -> Iterator[bytes]:

@@ -22,6 +22,7 @@ from lexiclique.archives.reader import find_sources, plan_reading
 from lexiclique.arguments import as_flag, as_list, as_threads
 from lexiclique.diversity.settings import Request
 from lexiclique.exceptions import ArchiveWarning, ConflictError, InputError, JobError
+from lexiclique.options import Spelling, in_python
 from lexiclique.results.entry import Keep
 from lexiclique.results.fields import Row, as_tags, as_text
 from lexiclique.results.query import Generations, Query, Tags, as_generations
@@ -146,6 +147,7 @@ class Batch:
 
 def as_terms(
     report: Callable[[str], None],
+    spell: Spelling = in_python,
     *,
     tags: Tags = None,
     prefix: str = "",
@@ -157,7 +159,7 @@ def as_terms(
     """Checks every option before any file is read, as a bad one is no file's fault."""
     reading = {name: options.pop(name) for name in options.keys() & READING_OPTIONS.keys()}
     return Terms(
-        reading=Reading.of(report, generations=as_generations(generations), **reading),
+        reading=Reading.of(report, spell, generations=as_generations(generations), **reading),
         request=Request.of(**options),
         tags=as_tags(tags),
         prefix=as_text(prefix, "prefix") if prefix else "",

@@ -55,13 +55,18 @@ def select_lazy(
 
     def ask(rows: Indices, place: int) -> Errors:
         count, case = len(rows), cases[place]
-        answer = evaluate(rows, case)
+        answer: Any = evaluate(rows, case)
         if np.shape(answer) != (count,):
             raise InputError(
                 f"evaluate must return one error for each of {count} rows, "
                 f"but gave shape {np.shape(answer)} on case {case}"
             )
-        return as_errors(np.asarray(answer)[:, None], f"evaluate's errors on case {case}")
+        return as_errors(
+            np.ma.asarray(answer)[:, None]
+            if np.ma.isMaskedArray(answer)
+            else [[each] for each in answer],
+            f"evaluate's errors on case {case}",
+        )
 
     maximize = as_flag(maximize, "maximize")
     return LazySelection(

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Select, case, func, select
+from sqlalchemy import Connection, Select, bindparam, case, func, literal, select, union
 
 from lexiclique import limits
 from lexiclique.diversity.measures import FIGURES, label_of
@@ -53,50 +53,64 @@ def _check_epsilon(connection: Connection, found: list[Found], epsilon: float) -
 
 
 def _by_run(
-    store: Store, found: list[Found], statement: Select[Any], run_id: Any
-) -> Iterator[tuple[Found, list[Row]]]:
-    """Each run, in the order of `found`, with its rows of a statement."""
+    store: Store, found: list[Found], statement: Select[Any]
+) -> Iterator[tuple[Found, list[Any]]]:
+    """Each run, in the order of `found`, with its rows of a statement whose last column is its
+    id."""
     for start in range(0, len(found), _RUNS_AT_ONCE):
         some = found[start : start + _RUNS_AT_ONCE]
-        rows: dict[int, list[Row]] = {run.id: [] for run in some}
+        rows: dict[int, list[Any]] = {run.id: [] for run in some}
         with store.reading() as connection:
-            result = connection.execute(statement.add_columns(run_id).where(among(run_id, rows)))
-            names = list(result.keys())[:-1]
-            for values in result.all():
-                rows[values[-1]].append(dict(zip(names, values, strict=False)))
+            for row in connection.execute(statement, {"runs": list(rows)}).all():
+                rows[row[-1]].append(row)
         yield from ((run, rows[run.id]) for run in some)
+
+
+_FIGURES = generations.c["generation", *FIGURES, "exact"]
+_IS_CHOSEN = generations.c.run_id.in_(bindparam("runs", expanding=True))
+_HISTORY = (
+    select(*_FIGURES, _TOLERANCE, *generations.c["sample_of", "run_id"])
+    .join_from(generations, settings)
+    .where(_IS_CHOSEN)
+    .order_by(generations.c.run_id, generations.c.generation)
+)
+_ALL_CHOSEN: Any = bindparam("runs", expanding=True, literal_execute=True)
+_OPTIONAL_FIELDS = union(
+    select(schema.logged.c.name).where(schema.logged.c.run_id.in_(_ALL_CHOSEN)),
+    select(literal("sample_of")).where(
+        generations.c.run_id.in_(_ALL_CHOSEN), generations.c.sample_of.is_not(None)
+    ),
+)
 
 
 def _history(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
     """`sample_of` and each logged value are fields only where one of the runs has them."""
     with store.reading() as connection:
-        own = logged.names(connection, _ids(found))
-        sampled = select(generations.c.sample_of).where(generations.c.sample_of.is_not(None))
-        sampled = sampled.where(among(generations.c.run_id, _ids(found))).limit(1)
-        extra = ["sample_of"] if connection.scalar(sampled) else []
-    figures = (generations.c[name].label(name) for name in ("generation", *FIGURES, "exact"))
-    statement = (
-        select(*figures, _TOLERANCE, *(generations.c[name] for name in extra))
-        .join_from(generations, settings)
-        .where(within(generations.c.generation, query.generations))
-        .order_by(generations.c.run_id, generations.c.generation)
-    )
-    blank, tolerance = dict.fromkeys([*HISTORY, *extra, *own]), cache(read_tolerance)
-    for run, rows in _by_run(store, found, statement, generations.c.run_id):
-        for row in rows:
-            row["tolerance"] = tolerance(row["tolerance"])
-        if own:
+        optional = sorted(connection.scalars(_OPTIONAL_FIELDS, {"runs": _ids(found)}))
+    statement = _HISTORY.where(within(generations.c.generation, query.generations))
+    tolerance = cache(read_tolerance)
+    for run, stored in _by_run(store, found, statement):
+        rows = [
+            dict(zip(HISTORY, (run.name, *figures, tolerance(used)), strict=True))
+            for *figures, used, _sample_of, _run_id in stored
+        ]
+        if optional:
             with store.reading() as connection:
-                rows = _with_logged(rows, logged.read(connection, run.id, query.generations))
-        start = blank | {"run": run.name}
-        yield from (with_tags(start | row, run.tags) for row in rows)
+                values = logged.read(connection, run.id, query.generations)
+            for row in stored:
+                if row.sample_of:
+                    values.setdefault(row.generation, {})["sample_of"] = row.sample_of
+            rows = _with_optional(
+                rows, values, dict.fromkeys([*HISTORY, *optional]) | {"run": run.name}
+            )
+        yield from (with_tags(row, run.tags) for row in rows)
 
 
-def _with_logged(rows: list[Row], values: dict[int, Row]) -> list[Row]:
+def _with_optional(rows: list[Row], values: dict[int, Row], blank: Row) -> list[Row]:
     """A generation that was logged, but not recorded, gets a row too."""
     recorded = {row["generation"]: row for row in rows}
     return [
-        {"generation": number} | recorded.get(number, {}) | values.get(number, {})
+        blank | {"generation": number} | recorded.get(number, {}) | values.get(number, {})
         for number in sorted(recorded.keys() | values.keys())
     ]
 
@@ -109,23 +123,22 @@ def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
             *generations.c["cases", "worst_case", "evaluations"],
             *settings.c["maximize", "threshold", "inclusive"],
             _TOLERANCE,
+            curves.c.run_id,
         )
         .select_from(generations.join(settings).join(curves))
-        .where(within(curves.c.generation, query.generations))
+        .where(_IS_CHOSEN, within(curves.c.generation, query.generations))
         .order_by(curves.c.run_id, curves.c.generation, curves.c.epsilon)
     )
     if query.epsilon is not None:
         statement = statement.where(curves.c.epsilon == query.epsilon)
     tolerance = cache(read_tolerance)
-    for run, points in _by_run(store, found, statement, generations.c.run_id):
+    for run, points in _by_run(store, found, statement):
         for point in points:
-            epsilon, k, k_upper = point["epsilon"], point["k"], point["k_upper"]
-            bound, pool_term, case_term = bound_terms(
-                epsilon, k_upper, point["vertices"], point["cases"]
-            )
+            epsilon, k, k_upper = point.epsilon, point.k, point.k_upper
+            bound, pool_term, case_term = bound_terms(epsilon, k_upper, point.vertices, point.cases)
             yield {
                 "run": run.name,
-                "generation": point["generation"],
+                "generation": point.generation,
                 "epsilon": epsilon,
                 "k": k,
                 "k_upper": k_upper,
@@ -133,12 +146,12 @@ def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
                 "bound": bound,
                 "pool_term": pool_term,
                 "case_term": case_term,
-                "worst_case": point["worst_case"],
-                "evaluations": point["evaluations"],
-                "maximize": point["maximize"],
-                "tolerance": tolerance(point["tolerance"]),
-                "threshold": point["threshold"],
-                "inclusive": point["inclusive"],
+                "worst_case": point.worst_case,
+                "evaluations": point.evaluations,
+                "maximize": point.maximize,
+                "tolerance": tolerance(point.tolerance),
+                "threshold": point.threshold,
+                "inclusive": point.inclusive,
             } | run.tags
 
 
@@ -150,15 +163,15 @@ def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
         func.min(column.generation).label("first_generation"),
         func.max(column.generation).label("last_generation"),
         func.count(case((~column.exact, 1))).label("unproved"),
-        func.min(column.settings_id).label("settings_id"),
-        func.min(column.auto_tolerance).label("least_auto"),
-        func.max(column.auto_tolerance).label("greatest_auto"),
+    )
+    latest = totals.where(among(column.run_id, _ids(found))).group_by(column.run_id).subquery()
+    is_latest = (column.run_id == latest.c.run_id) & (column.generation == latest.c.last_generation)
+    chosen = select(latest, _TOLERANCE).select_from(
+        latest.join(generations, is_latest).join(settings)
     )
     sizes = select(matrices.c.run_id, func.sum(matrices.c.size)).group_by(matrices.c.run_id)
     with store.reading() as connection:
-        chosen = totals.where(among(column.run_id, _ids(found))).group_by(column.run_id)
         stored = {row.run_id: row for row in connection.execute(chosen)}
-        asked = dict(connection.execute(select(settings.c.id, settings.c.tolerance)).all())
         chosen_sizes = connection.execute(sizes.where(among(matrices.c.run_id, _ids(found))))
         kept_bytes = dict(chosen_sizes.all())
         pending = jobs.count_pending(connection)
@@ -167,6 +180,7 @@ def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
             for run_id, row in stored.items()
         }
         holes = _find_holes(connection, [run_id for run_id, count in missing.items() if count])
+    tolerance = cache(read_tolerance)
     for run in found:
         row = dict.fromkeys(RUNS) | {
             "run": run.name,
@@ -179,10 +193,7 @@ def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
         }
         if total := stored.get(run.id):
             row |= {name: value for name, value in total._asdict().items() if name in RUNS}
-            is_steady = total.least_auto and total.least_auto == total.greatest_auto
-            row["tolerance"] = read_tolerance(
-                total.least_auto if is_steady else asked[total.settings_id]
-            )
+            row["tolerance"] = tolerance(total.tolerance)
         yield with_tags(row, run.tags)
 
 

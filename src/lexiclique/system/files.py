@@ -1,38 +1,47 @@
 """Reading and writing users' files."""
 
+import io
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-from lexiclique.exceptions import InputError
+from lexiclique import limits
+from lexiclique.exceptions import InputError, TooLargeError
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-
-# By name, since xopen picks its decompressors from what is installed. zlib's is just `error`.
-_CORRUPTION = {"BadZipFile", "IsalError", "LZMAError", "ZstdError", "error"}
 
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Whatever goes wrong with a file becomes an error that names it."""
+    """Whatever goes wrong with a file becomes an error that names it. Decompressors and parsers
+    raise all kinds of things at damage, and none may end a batch."""
     try:
         yield
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
     except EOFError as error:
         raise InputError(f"{path}: it is cut off{f': {error}' if str(error) else ''}") from None
+    except Warning:  # that the user has made an error
+        raise
     except Exception as error:
-        if (
-            not isinstance(error, OSError | RecursionError)
-            and type(error).__name__ not in _CORRUPTION
-        ):
-            raise
-        raise InputError(
-            f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(f"{path}: cannot be read: {cause}") from error
+
+
+def decoded(stream: IO[bytes]) -> IO[str]:
+    return io.TextIOWrapper(stream, "utf-8-sig", errors="replace")
+
+
+def lines_of(text: IO[str], longest: int = limits.LINE_LENGTH) -> Iterator[str]:
+    for line in iter(partial(text.readline, longest + 1), ""):
+        if len(line) > longest:
+            raise TooLargeError(f"a line is longer than the limit of {longest:,} characters")
+        yield line
 
 
 def write_whole(pieces: Iterable[bytes], path: Path) -> None:
