@@ -22,7 +22,7 @@ from benchmarks.harness import (
     row,
     seconds,
 )
-from lexiclique.charts.views import make_view
+from lexiclique.charts.views import Views
 from lexiclique.cli import app
 from lexiclique.cli.output import messages
 from lexiclique.results.query import Query
@@ -163,7 +163,7 @@ def queries(_: Inputs) -> None:
                         catalogue.runs,
                         partial(catalogue.summary, by="arm"),
                         partial(catalogue.summary, "k", "arm", epsilon=0.25),
-                        partial(make_view, catalogue, "measure", Query()),
+                        lambda catalogue=catalogue: Views(catalogue, Query()).make("measure"),
                     )
                     row(label, *(duration(seconds(ask, 3)) for ask in asks))
 

@@ -6,8 +6,9 @@ from problems import evolve, make_toolbox, multiplexer
 
 toolbox = make_toolbox(multiplexer())
 with lq.open_run("deap-multiplexer", tags={"selection": "lexicase"}) as run:
-    toolbox.register("select", selector(run=run))
-    evolve(toolbox)
+    select = selector(run=run)
+    toolbox.register("select", select)
+    select.finish(evolve(toolbox))
 
 for row in lq.history("deap-multiplexer"):
     print(row["generation"], "best:", row["best_total_error"], "clusters:", row["clusters"])

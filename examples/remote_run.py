@@ -9,8 +9,9 @@ toolbox = make_toolbox(multiplexer())
 with lq.Client() as client:
     for method in ("lexicase", "tournament"):
         with client.run(f"multiplexer/{method}", tags={"selection": method}) as run:
-            toolbox.register("select", selector(method, run=run, offload=True))
-            evolve(toolbox)
+            select = selector(method, run=run, offload=True)
+            toolbox.register("select", select)
+            select.finish(evolve(toolbox))
         last = client.history(run.name)[-1]
         print(
             f"{method}: best total error {last['best_total_error']:g}, clusters {last['clusters']}"

@@ -40,7 +40,39 @@ static py::tuple read_lines(const py::list& lines, char separator, size_t cases)
   return py::make_tuple(values, leftovers);
 }
 
+// Lists or tuples of equal length, of Python's floats and of integers that a double holds, as a
+// matrix. None for anything else, which NumPy then converts, several times more slowly.
+static py::object floats_of(const py::object& given) {
+  const auto items_of = [](PyObject* sequence) {
+    const bool is_plain = PyList_CheckExact(sequence) || PyTuple_CheckExact(sequence);
+    return is_plain ? std::span(PySequence_Fast_ITEMS(sequence), Py_SIZE(sequence))
+                    : std::span<PyObject*>();
+  };
+  const std::span<PyObject*> rows = items_of(given.ptr());
+  const size_t cases = rows.empty() ? 0 : items_of(rows[0]).size();
+  const auto is_whole = [&](PyObject* row) { return items_of(row).size() == cases; };
+  if (cases == 0 || !std::ranges::all_of(rows, is_whole)) return py::none();
+
+  py::array_t<double> matrix({rows.size(), cases});
+  double* next = matrix.mutable_data();
+  for (PyObject* row : rows) {
+    for (PyObject* item : items_of(row)) {
+      if (PyFloat_CheckExact(item) || (!PyLong_CheckExact(item) && PyFloat_Check(item))) {
+        *next++ = PyFloat_AS_DOUBLE(item);
+        continue;
+      }
+      if (!PyLong_Check(item)) return py::none();
+      int overflow = 0;
+      const double value = PyLong_AsLongLongAndOverflow(item, &overflow);
+      if (overflow || std::abs(value) >= 0x1p53) return py::none();
+      *next++ = value;
+    }
+  }
+  return matrix;
+}
+
 void bind_population(py::module_& module) {
+  module.def("floats_of", floats_of);
   module.def("read_integers", read_lines<std::int64_t>);
   module.def("read_doubles", read_lines<double>);
 

@@ -10,10 +10,13 @@ namespace {
 
 class BatchRule : public Rule {
  public:
-  BatchRule(const Matrix& matrix, size_t batch_size, Runtime& runtime)
-      : matrix_(matrix.arranged_by_case(runtime)), batch_size_(batch_size), errors_(matrix.rows) {
+  BatchRule(const Matrix& matrix, const Lexicase& method, Runtime& runtime)
+      : matrix_(matrix.arranged_by_case(runtime)),
+        batch_size_(method.batch_size),
+        threshold_(method.threshold),
+        errors_(matrix.rows) {
     const RowSums sums(matrix, runtime);
-    for (Index row = 0; row < matrix.rows; ++row) errors_[row] = sums.error(row, batch_size);
+    for (Index row = 0; row < matrix.rows; ++row) errors_[row] = sums.error(row, batch_size_);
   }
 
   void narrow(Pool& pool, Indices cases) const override {
@@ -30,6 +33,11 @@ class BatchRule : public Rule {
       for (Index row : members) sums[row] = 0;
       for (Index on_case : cases) matrix_.add_costs(on_case, kSumScale, members, sums);
       limit = least_of(members.size(), [&](size_t i) { return highest(members[i]); });
+    }
+    if (threshold_) {
+      const double goal = (matrix_.maximize ? -*threshold_ : *threshold_) * kSumScale;
+      const double count = cases.size();
+      if (pool.keep_rows([=](size_t row) { return sums[row] / count <= goal; })) return;
     }
     // If every sum is NaN, nobody passes, which keeps them all.
     pool.keep_rows([=](size_t row) { return sums[row] - errors[row] <= limit; });
@@ -66,13 +74,15 @@ class BatchRule : public Rule {
 
   Matrix matrix_;
   size_t batch_size_;
+  std::optional<double> threshold_;
   std::vector<double> errors_;  // for each row, how far a rounded sum can be off
 };
 
 }  // namespace
 
-std::unique_ptr<Rule> make_batch_rule(const Matrix& matrix, size_t batch_size, Runtime& runtime) {
-  return std::make_unique<BatchRule>(matrix, batch_size, runtime);
+std::unique_ptr<Rule> make_batch_rule(const Matrix& matrix, const Lexicase& method,
+                                      Runtime& runtime) {
+  return std::make_unique<BatchRule>(matrix, method, runtime);
 }
 
 }  // namespace lexiclique

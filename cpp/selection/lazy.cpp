@@ -1,30 +1,59 @@
-// Lazy lexicase: an error is asked for only when a member of the pool meets its case, and once.
-#include <optional>
+#include "selection/lazy.hpp"
 
+#include "selection/case_order.hpp"
 #include "selection/rule.hpp"
 
 namespace lexiclique {
+
+bool KnownErrors::covers(Indices rows, Index on_case) const {
+  return std::ranges::all_of(rows, [&](Index row) { return has(known_[on_case], row); });
+}
+
+void KnownErrors::learn(Index row, Index on_case, Exact error) {
+  errors_[on_case].resize(known_.columns());
+  errors_[on_case][row] = error;
+  insert(known_[on_case], row);
+}
+
+void KnownErrors::narrow(Pool& pool, Index on_case, const Lexicase& method) const {
+  const Exact* errors = errors_[on_case].data();
+  const Indices members = pool.members();
+  bool has_remainders = false;
+  for (size_t i = 0; i < members.size(); ++i) {
+    pool.costs[i] = errors[members[i]].cost;
+    has_remainders |= errors[members[i]].remainder != 0;
+  }
+  if (method.filter != Filter::plain) {
+    const std::span<const double> costs(pool.costs.data(), members.size());
+    pool.keep_within(method.epsilon.empty() ? pool.deviation.of(costs) : method.epsilon[on_case]);
+    return;
+  }
+  pool.keep_within(0);
+  if (!has_remainders) return;
+  // Integers that are equal as doubles may still differ.
+  const Indices tied = pool.members();
+  for (size_t i = 0; i < tied.size(); ++i) pool.costs[i] = errors[tied[i]].remainder;
+  pool.keep_within(0);
+}
+
 namespace {
 
-class LazyRule : public Rule {
+class AskingRule : public Rule {
  public:
-  LazyRule(const Evaluate& evaluate, size_t rows, size_t cases, const Lexicase& method)
-      : evaluate_(evaluate), method_(method), rows_(rows), known_(cases) {}
+  AskingRule(const Evaluate& evaluate, size_t rows, size_t cases, const Lexicase& method)
+      : evaluate_(evaluate), method_(method), known_(rows, cases) {}
 
   void narrow(Pool& pool, Indices cases) const override {
-    const Indices members = pool.members();
-    const Column& errors = complete(members, cases[0]);
-    for (size_t i = 0; i < members.size(); ++i) pool.costs[i] = errors[members[i]]->cost;
-    if (method_.filter != Filter::plain) {
-      return pool.keep_within(method_.epsilon.empty()
-                                  ? pool.deviation.of({pool.costs.data(), members.size()})
-                                  : method_.epsilon[cases[0]]);
+    const Index on_case = cases[0];
+    missing_.clear();
+    for (Index row : pool.members())
+      if (!has(known_.rows_on(on_case), row)) missing_.push_back(row);
+    if (!missing_.empty()) {
+      const std::vector<Exact> errors = evaluate_(missing_, on_case);
+      for (size_t i = 0; i < missing_.size(); ++i) known_.learn(missing_[i], on_case, errors[i]);
+      evaluations_ += missing_.size();
     }
-    pool.keep_within(0);
-    // Integers that are equal as doubles may still differ.
-    const Indices tied = pool.members();
-    for (size_t i = 0; i < tied.size(); ++i) pool.keys[i] = errors[tied[i]]->remainder;
-    pool.keep_least_key();
+    known_.narrow(pool, on_case, method_);
   }
 
   double event_nanoseconds() const override { return 1000; }
@@ -32,25 +61,9 @@ class LazyRule : public Rule {
   size_t evaluations() const { return evaluations_; }
 
  private:
-  using Column = std::vector<std::optional<Exact>>;
-
-  const Column& complete(Indices members, Index on_case) const {
-    Column& errors = known_[on_case];
-    errors.resize(rows_);
-    missing_.clear();
-    for (Index row : members)
-      if (!errors[row]) missing_.push_back(row);
-    if (missing_.empty()) return errors;
-    const Matrix answer = evaluate_(missing_, on_case);
-    for (size_t i = 0; i < missing_.size(); ++i) errors[missing_[i]] = answer.exact(i, 0);
-    evaluations_ += missing_.size();
-    return errors;
-  }
-
   const Evaluate& evaluate_;
   const Lexicase& method_;
-  size_t rows_;
-  mutable std::vector<Column> known_;
+  mutable KnownErrors known_;
   mutable std::vector<Index> missing_;
   mutable size_t evaluations_ = 0;
 };
@@ -59,10 +72,93 @@ class LazyRule : public Rule {
 
 size_t select_lazily(const Evaluate& evaluate, size_t rows, size_t cases, const Lexicase& method,
                      Draws draws, Runtime& runtime) {
-  const LazyRule rule(evaluate, rows, cases, method);
+  const AskingRule rule(evaluate, rows, cases, method);
   Runtime one_thread(1, [&] { return runtime.should_stop(); });
   run_events(rule, Duplicates(rows), cases, method, draws, one_thread);
   return rule.evaluations();
+}
+
+// Takes events up where they waited, on one thread.
+class LazyRounds::Runner {
+ public:
+  Runner(LazyRounds& rounds, size_t lookahead, BitMatrix& wanted, std::mutex& wanted_mutex)
+      : rounds_(rounds),
+        lookahead_(lookahead),
+        wanted_(wanted),
+        wanted_mutex_(wanted_mutex),
+        pool_(rounds.rows_, rounds.everyone_),
+        order_(rounds.cases_, rounds.method_.weights) {}
+
+  void operator()(size_t number) {
+    Event& event = rounds_.events_[number];
+    if (event.is_over) return;
+    Random random(rounds_.seed_, number);
+    order_.restart();
+    for (size_t step = 0; step < event.steps; ++step) order_.next(random);
+    pool_.assign(event.pool.empty() ? rounds_.everyone_ : event.pool);
+
+    for (; pool_.size() > 1 && order_.left() > 0; ++event.steps) {
+      const Index on_case = order_.next(random);
+      if (!rounds_.known_.covers(pool_.members(), on_case)) return wait(event, on_case, random);
+      rounds_.known_.narrow(pool_, on_case, rounds_.method_);
+    }
+    rounds_.parents_[number] = pool_.members()[random.below(pool_.size())];
+    event = {{}, 0, true};
+  }
+
+ private:
+  void wait(Event& event, Index on_case, Random& random) {
+    const Indices members = pool_.members();
+    if (event.steps > 0) event.pool.assign(members.begin(), members.end());
+    members_.assign(wanted_.words(), 0);
+    for (Index row : members) insert(members_.data(), row);
+
+    const std::lock_guard lock(wanted_mutex_);
+    for (size_t asked = 1;; ++asked) {
+      for (size_t w = 0; w < members_.size(); ++w) wanted_[on_case][w] |= members_[w];
+      if (asked == lookahead_ || order_.left() == 0) return;
+      on_case = order_.next(random);
+    }
+  }
+
+  LazyRounds& rounds_;
+  size_t lookahead_;
+  BitMatrix& wanted_;  // for each case, its rows
+  std::mutex& wanted_mutex_;
+  Pool pool_;
+  CaseOrder order_;
+  Buffer<Word> members_;
+};
+
+LazyRounds::LazyRounds(size_t rows, size_t cases, const Lexicase& method, size_t parents,
+                       std::uint64_t seed)
+    : rows_(rows),
+      cases_(cases),
+      method_(method),
+      seed_(seed),
+      everyone_(all_indices(rows)),
+      known_(rows, cases),
+      events_(parents),
+      parents_(parents) {}
+
+std::vector<LazyRounds::Cell> LazyRounds::advance(size_t round, Runtime& runtime) {
+  // Faster growth saves rounds, and wastes evaluations on pools that would have shrunk.
+  constexpr double kGrowth = 1.4;
+  double lookahead = 1;
+  for (size_t before = 0; before < round && lookahead < cases_; ++before) lookahead *= kGrowth;
+
+  BitMatrix wanted(cases_, rows_);
+  std::mutex wanted_mutex;
+  runtime.share(events_.size(), 200 + 2.0 * rows_,
+                [&] { return Runner(*this, size_t(lookahead), wanted, wanted_mutex); });
+
+  std::vector<Cell> cells;
+  for (Index on_case = 0; on_case < cases_; ++on_case) {
+    for (size_t w = 0; w < wanted.words(); ++w) wanted[on_case][w] &= ~known_.rows_on(on_case)[w];
+    for_each_member(wanted[on_case], wanted.words(),
+                    [&](Index row) { cells.push_back({row, on_case}); });
+  }
+  return cells;
 }
 
 }  // namespace lexiclique

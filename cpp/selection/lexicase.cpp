@@ -49,6 +49,7 @@ class Selector {
     pool_.refill();
     order_.restart();
     evaluations_ = 0;
+    deciding_case_ = -1;
     for (size_t idle_steps = 0; pool_.size() > 1 && order_.left() > 0;) {
       const size_t before = pool_.size(), left = order_.left(), step = std::min(batch_size_, left);
       if (errors_ && pool_.is_list() && before <= kSmallPool) {
@@ -58,6 +59,7 @@ class Selector {
       }
       rule_.narrow(pool_, order_.drawn().last(step));
       evaluations_ += before * (left - order_.left());
+      if (pool_.size() < before) deciding_case_ = order_.drawn().last(step)[0];
       idle_steps = pool_.size() == before ? idle_steps + 1 : 0;
       if (passed_ && idle_steps > 8 + pool_.size() * splitting_.size() / 16) {
         finish_on_splitting_cases(random);
@@ -69,6 +71,7 @@ class Selector {
 
   size_t cases_used() const { return order_.drawn().size(); }
   size_t evaluations() const { return evaluations_; }
+  std::int64_t deciding_case() const { return deciding_case_; }
 
  private:
   // No rule splits a pool on a case where all have the same error, and most cases are such.
@@ -114,6 +117,7 @@ class Selector {
   CaseOrder order_;
   Buffer<Word> splitting_;
   size_t evaluations_ = 0;
+  std::int64_t deciding_case_ = -1;
 };
 
 }  // namespace
@@ -126,7 +130,7 @@ std::unique_ptr<Rule> make_rule(const Matrix& matrix, const Duplicates& duplicat
                                          find_elite(matrix, duplicates.representatives(), runtime));
     case Filter::epsilon_static:
       return std::make_unique<EliteRule>(matrix, find_passing(matrix, method.epsilon, runtime));
-    case Filter::batch: return make_batch_rule(matrix, method.batch_size, runtime);
+    case Filter::batch: return make_batch_rule(matrix, method, runtime);
     default: return make_epsilon_rule(matrix, duplicates, method, runtime);
   }
 }
@@ -139,23 +143,35 @@ void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
       if (!costs) return;
       costs->cases_used[event] = selector.cases_used();
       costs->evaluations[event] = selector.evaluations();
+      costs->deciding_case[event] = selector.deciding_case();
     };
   });
+}
+
+Prepared::Prepared(const Matrix& matrix, const Lexicase& method, Runtime& runtime,
+                   const EventCosts* costs)
+    : method_(method), cases_(matrix.cases) {
+  if (method.filter == Filter::plain && !costs) {
+    auto [duplicates, elite] = find_duplicates_and_elite(matrix, runtime);
+    duplicates_ = std::move(duplicates);
+    rule_ = std::make_unique<EliteRule>(matrix, std::move(elite));
+    return;
+  }
+  duplicates_ = costs && !costs->distinct ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
+  rule_ = make_rule(matrix, *duplicates_, method, runtime);
+}
+
+Prepared::~Prepared() = default;
+
+void Prepared::draw(Draws draws, Runtime& runtime, const EventCosts* costs) const {
+  run_events(*rule_, *duplicates_, cases_, method_, draws, runtime, costs);
 }
 
 void select_lexicase(const Matrix& matrix, const Lexicase& method, Draws draws, Runtime& runtime,
                      const EventCosts* costs) {
   runtime.expect(3 * matrix.rows * matrix.cases * matrix.nanoseconds_per_value() +
                  250.0 * draws.parents.size());
-  if (method.filter == Filter::plain && !costs) {
-    auto [duplicates, elite] = find_duplicates_and_elite(matrix, runtime);
-    return run_events(EliteRule(matrix, std::move(elite)), duplicates, matrix.cases, method, draws,
-                      runtime);
-  }
-  const Duplicates duplicates =
-      costs && !costs->distinct ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
-  run_events(*make_rule(matrix, duplicates, method, runtime), duplicates, matrix.cases, method,
-             draws, runtime, costs);
+  Prepared(matrix, method, runtime, costs).draw(draws, runtime, costs);
 }
 
 }  // namespace lexiclique

@@ -31,7 +31,8 @@ std::unique_ptr<Rule> make_rule(const Matrix& matrix, const Duplicates& duplicat
 std::unique_ptr<Rule> make_epsilon_rule(const Matrix& matrix, const Duplicates& duplicates,
                                         const Lexicase& method, Runtime& runtime);
 
-std::unique_ptr<Rule> make_batch_rule(const Matrix& matrix, size_t batch_size, Runtime& runtime);
+std::unique_ptr<Rule> make_batch_rule(const Matrix& matrix, const Lexicase& method,
+                                      Runtime& runtime);
 
 void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
                 const Lexicase& method, Draws draws, Runtime& runtime,

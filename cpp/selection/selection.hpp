@@ -2,6 +2,8 @@
 // the matrix's type and order, the threads and the instruction set.
 #pragma once
 
+#include <optional>
+
 #include "population/tolerance.hpp"
 
 namespace lexiclique {
@@ -14,6 +16,7 @@ struct Lexicase {
   Slack epsilon;                    // for the ε filters
   std::span<const double> weights;  // positive, one per case; empty for a uniform order
   size_t batch_size = 1;            // the cases that one step takes
+  std::optional<double> threshold;  // for batch: all whose mean error reaches it stay, if any does
 };
 
 struct Draws {
@@ -23,21 +26,33 @@ struct Draws {
 
 // Filled with what each event of the textbook algorithm spends.
 struct EventCosts {
-  bool distinct;                        // count a vector once, however many rows share it
-  std::span<std::int64_t> cases_used;   // the cases drawn
-  std::span<std::int64_t> evaluations;  // the pool's size, summed over them
+  bool distinct;                          // count a vector once, however many rows share it
+  std::span<std::int64_t> cases_used;     // the cases drawn
+  std::span<std::int64_t> evaluations;    // the pool's size, summed over them
+  std::span<std::int64_t> deciding_case;  // the last that narrowed the pool; −1 if none did
 };
 
 void select_lexicase(const Matrix& matrix, const Lexicase& method, Draws draws, Runtime& runtime,
                      const EventCosts* costs = nullptr);
 
-// Returns the given rows' errors on one case, as a matrix with one column.
-using Evaluate = std::function<Matrix(Indices rows, Index on_case)>;
+class Rule;
 
-// Takes the plain, the dynamic, and the semi-dynamic filter with a given ε. Returns how many errors
-// it asked for.
-size_t select_lazily(const Evaluate& evaluate, size_t rows, size_t cases, const Lexicase& method,
-                     Draws draws, Runtime& runtime);
+// What select_lexicase works out before its events, for many draws from one matrix. The matrix's
+// values, and the spans in `method`, must outlive it.
+class Prepared {
+ public:
+  Prepared(const Matrix& matrix, const Lexicase& method, Runtime& runtime,
+           const EventCosts* costs = nullptr);
+  ~Prepared();
+
+  void draw(Draws draws, Runtime& runtime, const EventCosts* costs = nullptr) const;
+
+ private:
+  Lexicase method_;
+  size_t cases_;
+  std::optional<Duplicates> duplicates_;
+  std::unique_ptr<Rule> rule_;
+};
 
 // Each row's exact chance of being selected. Throws Stopped when time or `max_bytes` runs out.
 std::vector<double> selection_probabilities(const Matrix& matrix, const Lexicase& method,

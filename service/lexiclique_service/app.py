@@ -18,7 +18,7 @@ import lexiclique
 from lexiclique.exceptions import InputError, LexicliqueError, ServiceError
 from lexiclique.remote.protocol import STATUS
 from lexiclique.store.sweeper import sweep_until
-from lexiclique_service import dashboard_routes, job_routes, query_routes, run_routes
+from lexiclique_service import dashboard_routes, job_routes, lazy_routes, query_routes, run_routes
 from lexiclique_service.context import Context
 
 _SWEEP_SECONDS = 0.5
@@ -45,7 +45,7 @@ def make_app(context: Context) -> FastAPI:
         max_body_size=1_000_000,  # the routes that take a matrix have limits of their own
     )
     app.state.context = context
-    for routes in (job_routes, query_routes, run_routes, dashboard_routes):
+    for routes in (job_routes, lazy_routes, query_routes, run_routes, dashboard_routes):
         app.include_router(routes.router)
     app.mount("/dashboard", StaticFiles(directory=dashboard_routes.FILES))
     app.add_exception_handler(LexicliqueError, _explain)

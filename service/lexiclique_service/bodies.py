@@ -10,7 +10,7 @@ from typing import Any
 import zstandard
 from fastapi import HTTPException, Request
 
-from lexiclique import limits
+from lexiclique import _core, limits
 from lexiclique.archives.arrays import read_header, read_values
 from lexiclique.exceptions import InputError
 from lexiclique.packing import pack_matrix, unpack_matrix
@@ -65,30 +65,42 @@ async def receive(request: Request, environment: Environment) -> bytes:
 
 
 def decode(request: Request, body: bytes, environment: Environment) -> Upload:
-    """Options may stand in the URL, in the body, or both."""
+    matrix, options = parse(request, body, environment)
+    if matrix is None:
+        raise InputError("errors must be a list with one list of numbers for each individual")
+    is_packed = media_type(request) == protocol.PACKED and "content-encoding" not in request.headers
+    return Upload(matrix, body.partition(b"\n")[2] if is_packed else pack_matrix(matrix), options)
+
+
+def parse(
+    request: Request, body: bytes, environment: Environment, matrix_name: str = "errors"
+) -> tuple[Errors | None, dict[str, Any]]:
+    """The matrix, if there is one, and the options, which may stand in the URL, the body or
+    both."""
     kind, most = media_type(request), _largest_body(request, environment)
     body = _decompress(body, request.headers.get("content-encoding", "identity").lower(), most)
     options = _url_options(request)
     if kind == protocol.PACKED:
         line, _, packed = body.partition(b"\n")
-        return Upload(
-            unpack_matrix(packed, environment.max_cells, most),
-            packed,
-            options | _json_object(line),
-        )
+        matrix = unpack_matrix(packed, environment.max_cells, most) if packed else None
+        return matrix, options | _json_object(line)
     if kind == JSON:
         options |= _json_object(body)
-        matrix = _json_matrix(options.pop("errors", None))
-        limits.enforce(matrix.size, environment.max_cells, "errors (individuals × cases)")
-    else:
-        stream = io.BytesIO(body)
-        try:
-            matrix = as_errors(read_values(stream, *read_header(stream), environment.max_cells))
-        except (EOFError, InputError) as error:
-            raise (type(error) if isinstance(error, InputError) else InputError)(
-                f"body: {error}"
-            ) from None
-    return Upload(matrix, pack_matrix(matrix), options)
+        rows = options.pop(matrix_name, None)
+        matrix = _json_matrix(rows, matrix_name) if rows else None
+        limits.enforce(
+            0 if matrix is None else matrix.size,
+            environment.max_cells,
+            "errors (individuals × cases)",
+        )
+        return matrix, options
+    stream = io.BytesIO(body)
+    try:
+        return as_errors(read_values(stream, *read_header(stream), environment.max_cells)), options
+    except EOFError as error:
+        raise InputError(f"body: {error}") from None
+    except InputError as error:
+        raise type(error)(f"body: {error}") from None
 
 
 def _decompress(body: bytes, encoding: str, most: int) -> bytes:
@@ -130,15 +142,17 @@ def _json_object(text: bytes) -> dict[str, Any]:
     return value
 
 
-def _json_matrix(rows: Any) -> Errors:
+def _json_matrix(rows: Any, name: str) -> Errors:
     if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
-        raise InputError("errors must be a list with one list of numbers for each individual")
+        raise InputError(f"{name} must be a list of lists of numbers")
+    if (floats := _core.floats_of(rows)) is not None:
+        return floats
     for number, row in enumerate(rows):
         if str in map(type, row):
             row[:] = [_SPECIAL.get(v.lower(), v) if isinstance(v, str) else v for v in row]
             if words := [value for value in row if isinstance(value, str)]:
                 raise InputError(
-                    f"errors: row {number}, case {row.index(words[0])} is {words[0]!r:.40}, "
+                    f"{name}: row {number}, case {row.index(words[0])} is {words[0]!r:.40}, "
                     "not a number"
                 )
-    return as_errors(rows)
+    return as_errors(rows, name)

@@ -39,9 +39,9 @@ def view(
     name: Literal["measure", "running-time", "similarity"],
     choice: Annotated[SummaryChoice, Query()],
 ) -> Response:
-    from lexiclique.charts.views import make_view
+    from lexiclique.charts.views import Views
 
-    made = make_view(context.database, name, choice.query())
+    made = Views(context.database, choice.query()).make(name)
     if choice.format == "json":
         return JSONResponse({"spec": made.spec, "note": made.note})
     return respond(made.rows, "summary" if name == "measure" else "curves", choice.format)

@@ -93,8 +93,8 @@ def outcomes(context: Shared, choice: Annotated[OutcomeChoice, Query()]) -> Resp
 
 
 @router.get("/runs")
-def runs(context: Shared, choice: Annotated[Choice, Query()]) -> Response:
-    """A row for each run."""
+def runs(context: Shared, choice: Annotated[HistoryChoice, Query()]) -> Response:
+    """A row for each run. With `generations`, it counts only those."""
     return _answer(context, "runs", choice)
 
 
@@ -102,3 +102,8 @@ def runs(context: Shared, choice: Annotated[Choice, Query()]) -> Response:
 def measures(context: Shared, choice: Annotated[Choice, Query()]) -> Response:
     """What can be summarised for these runs: the figures, and their logged values."""
     return _answer(context, "measures", choice)
+
+
+@router.get("/present", include_in_schema=False)
+def present(context: Shared, choice: Annotated[SummaryChoice, Query()]) -> Response:
+    return _answer(context, "present", choice)

@@ -97,7 +97,7 @@ def binary_reply(*media_types: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
-def submission(model: type[BaseModel]) -> dict[str, Any]:
+def _own_body(model: type[BaseModel]) -> dict[str, Any]:
     """The docs of a route that reads its own body."""
     array = {
         "type": "string",
@@ -105,10 +105,43 @@ def submission(model: type[BaseModel]) -> dict[str, Any]:
         "description": "A .npy file. The options go in the URL.",
     }
     content = {JSON: {"schema": model.model_json_schema()}, NPY: {"schema": array}}
-    return {
-        **OWN_BODY_LIMIT,
+    return OWN_BODY_LIMIT | {
+        "openapi_extra": {"requestBody": {"required": True, "content": content}}
+    }
+
+
+def submission(model: type[BaseModel]) -> dict[str, Any]:
+    return _own_body(model) | {
         "response_model": Job,
         "response_description": "The job has ended.",
         "responses": {202: {"model": Job, "description": "The job is stored, and has not ended."}},
-        "openapi_extra": {"requestBody": {"required": True, "content": content}},
     }
+
+
+class _LazyRound(BaseModel):
+    n_individuals: int
+    n_cases: int
+    n: int | None = None
+    method: str = "lexicase"
+    seed: int | None = Field(None, description="The same in every round; the first reply has it.")
+    maximize: bool = False
+    round: int = Field(0, description="From the last reply.")
+    known: list[list[float | str | None]] = Field(
+        [], description="Every [row, case, error] so far."
+    )
+
+
+class LazyStep(BaseModel):
+    done: bool
+    parents: list[int] | None
+    rows: list[int] = Field(description="With `cases`: what to evaluate, and add to `known`.")
+    cases: list[int]
+    round: int = Field(description="Send it with the next request.")
+    seed: int
+
+
+_LAZY_OPTIONS = {name: methods.OPTIONS[name] for name in ("cases", "weights", "epsilon")}
+LAZY_ROUND: dict[str, Any] = {
+    **_own_body(create_model("LazyRound", __base__=_LazyRound, **_fields(_LAZY_OPTIONS))),
+    "response_model": LazyStep,
+}

@@ -30,6 +30,7 @@ from .runs.database import history as history
 from .runs.database import open_run as open_run
 from .selection.downsampling import downsample as downsample
 from .selection.downsampling import informed_downsample as informed_downsample
+from .selection.lazy import LazySelector as LazySelector
 from .selection.lazy import select_lazy as select_lazy
 from .selection.parents import select as select
 from .selection.parents import selection_events as selection_events

@@ -44,6 +44,16 @@ def as_flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def as_number(value: Any, name: str) -> float:
+    if (
+        not isinstance(value, numbers.Real)
+        or isinstance(value, bool)
+        or not -1e300 < float(value) < 1e300
+    ):
+        raise InputError(f"{name} must be a finite number, not {value!r}")
+    return float(value)
+
+
 def as_amount(value: Any, name: str) -> float:
     if (
         not isinstance(value, numbers.Real)

@@ -17,7 +17,7 @@ Errors: TypeAlias = NDArray[Any]
 
 _NATIVE = {np.dtype(code) for code in "bBhHiIlLqQfd"}
 _INTEGERS = [(code, np.iinfo(code)) for code in "BbHhIiqQ"]  # the narrowest first
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_FLOAT = 2**53
 
 
 def as_errors(errors: ArrayLike, name: str = "errors") -> Errors:
@@ -37,6 +37,8 @@ def as_errors(errors: ArrayLike, name: str = "errors") -> Errors:
 
 
 def _as_array(errors: Any, name: str) -> Errors:
+    if (floats := _core.floats_of(errors)) is not None:
+        return floats
     if is_frame(errors):
         errors = cases_of(errors, name)
     if isinstance(errors, np.ma.MaskedArray):
@@ -50,7 +52,7 @@ def _as_array(errors: Any, name: str) -> Errors:
         raise InputError(f"{name}: {_find_ragged_row(errors) or error}") from None
     # Among floats, or where they straddle 2^63, NumPy rounds a list's integers.
     if is_list and matrix.dtype == np.float64 and matrix.ndim == 2:
-        rows, cases = np.nonzero((abs(matrix) >= _EXACT_IN_FLOAT) & np.isfinite(matrix))
+        rows, cases = np.nonzero((abs(matrix) >= EXACT_IN_FLOAT) & np.isfinite(matrix))
         large = zip(rows.tolist(), cases.tolist(), strict=True)
         if not all(isinstance(errors[row][case], float) for row, case in large):
             return np.array([list(row) for row in errors], dtype=object)
@@ -64,7 +66,7 @@ def _unmasked(errors: "np.ma.MaskedArray[Any, Any]") -> Errors:
         return values
     is_wide = values.dtype.kind in "iu" and values.dtype.itemsize == 8
     if values.dtype.kind not in "biuf" or (
-        is_wide and not -_EXACT_IN_FLOAT < values.min() <= values.max() < _EXACT_IN_FLOAT
+        is_wide and not -EXACT_IN_FLOAT < values.min() <= values.max() < EXACT_IN_FLOAT
     ):
         values = values.astype(object)
     filled = values.astype(np.result_type(values, np.float32))
@@ -114,7 +116,7 @@ def from_numbers(cells: Errors, name: str) -> Errors:
             return np.array(whole, np.uint64).reshape(cells.shape)
 
     matrix = floats.reshape(cells.shape)
-    may_round = np.asarray((abs(matrix) >= _EXACT_IN_FLOAT).any(axis=0))
+    may_round = np.asarray((abs(matrix) >= EXACT_IN_FLOAT).any(axis=0))
     if not set(map(type, values)) <= {int, float, bool}:
         may_round[:] = True
     for case in np.flatnonzero(may_round):

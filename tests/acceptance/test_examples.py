@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -11,7 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import COMMAND, DATA, ROOT
+import lexiclique as lq
+from support import COMMAND, DATA, ROOT, eventually
 from support.servers import Service
 
 
@@ -26,10 +28,11 @@ def run(*command, **environment):
 @pytest.mark.parametrize(
     ("command", "output", "file"),
     [
-        ("deap_run.py", "14 best:", "lexiclique.db"),
+        ("deap_run.py", "15 best:", "lexiclique.db"),
         ("pyshgp_run.py", "2 best:", "lexiclique.db"),
         ("lazy_evaluation.py", "200 parents took", "."),
-        ("demo.py", r"multiplexer/tournament +14 ", "report.html"),
+        ("demo.py", r"multiplexer/tournament +15 ", "report.html"),
+        ("study.py --seeds 2 --size 60 --generations 6", "multiplexer: .* p = ", "error.pdf"),
         ("claim_running_time.py", "Proved: 60 of 60", "running-time.png"),
         (
             "claim_diversity.py --runs 1 --generations 3",
@@ -48,6 +51,26 @@ def test_example(command, output, file):
         if process.info["cwd"] == str(Path.cwd())
     ]
     assert {process.pid for process in left} <= {os.getpid()}
+
+
+def test_a_study_that_is_killed_and_started_again_has_the_same_history(monkeypatch):
+    study = [
+        sys.executable,
+        ROOT / "examples/study.py",
+        *["--seeds=1", "--size=60", "--generations=12"],
+    ]
+    run(*study)
+    straight = lq.history()
+    Path("again").mkdir()
+    monkeypatch.chdir("again")
+    with subprocess.Popen(study, start_new_session=True) as first:
+        try:
+            eventually(lambda: lq.history(generations=7))
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+    assert len(lq.history()) < len(straight)
+    run(*study)
+    assert lq.history() == straight
 
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

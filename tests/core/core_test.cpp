@@ -41,7 +41,7 @@ void check_selection(const Matrix& matrix) {
   for (const Filter filter : {Filter::plain, Filter::epsilon_static, Filter::epsilon_semi_dynamic,
                               Filter::epsilon_dynamic, Filter::batch}) {
     Lexicase method{
-        filter, {}, {}, filter == Filter::batch ? std::min<size_t>(3, matrix.cases) : 1};
+        filter, {}, {}, filter == Filter::batch ? std::min<size_t>(3, matrix.cases) : 1, {}};
     const auto select = [&](Draws draws, Runtime& runtime) {
       select_lexicase(matrix, method, draws, runtime);
     };

@@ -146,3 +146,30 @@ def test_informed_downsampling_takes_one_case_of_each_kind():
     picks = np.array([lq.informed_downsample(errors, 0.2, seed) for seed in range(300)])
     assert (picks // 5 == np.arange(4)).all()
     assert_follows(picks.ravel() % 5, [0.2] * 5)
+
+
+def test_informed_downsampling_of_continuous_errors_is_not_upset_by_a_zero():
+    random = np.random.default_rng(0)
+    errors = np.repeat(9 * (1 - np.eye(4, 12)).T, 5, axis=1) + random.random((12, 20)) / 100
+    errors[0, 0] = 0
+    for solved in (None, np.full(20, 0.5)):
+        picks = [
+            lq.informed_downsample(errors, 0.2, seed, solved=solved) // 5 for seed in range(50)
+        ]
+        assert sum(len(set(kinds)) == 4 for kinds in picks) >= 45
+
+
+def test_an_events_deciding_case_is_the_last_to_narrow_its_pool():
+    errors = [[9, 5, 0, 5], [9, 5, 1, 5], [0, 5, 1, 5]]
+    events = lq.selection_events(errors, 200, seed=1, cases=[3, 2, 1])
+    assert set(zip(events.parents, events.deciding_case, strict=True)) == {(0, 2)}
+    assert set(lq.selection_events([[1], [1]], 5).deciding_case) == {-1}
+
+
+def test_batch_with_a_threshold_keeps_all_who_reach_it():
+    errors = [[0, 0], [0, 1], [1, 1]]
+    for threshold, chances in [(0.5, [0.5, 0.5, 0]), (1, [1 / 3] * 3), (-1, [1, 0, 0])]:
+        parents = lq.select(errors, 3000, "batch", 1, batch_size=2, threshold=threshold)
+        assert_follows(parents, chances)
+    scores = 1 - np.array(errors)
+    assert set(lq.select(scores, 99, "batch", 1, True, batch_size=2, threshold=0.5)) == {0, 1}

@@ -1,53 +1,107 @@
 """Selection for PyshGP: `PushEstimator(..., selector=Selector())`."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import collections.abc
+from typing import Any
 
-from pyshgp.gp.selection import Selector as PyshSelector
+from lexiclique.adapters.sampling import Sampler
+from lexiclique.adapters.session import Population, Session
+from lexiclique.adapters.vectors import as_matrix
+from lexiclique.exceptions import InputError
+from lexiclique.runs.recording import Run
 
-from lexiclique.adapters.session import Session
-from lexiclique.population import as_errors
+# PyshGP 0.1.8 looks for this where it was before Python 3.10.
+vars(collections).setdefault("Sequence", collections.abc.Sequence)
 
-if TYPE_CHECKING:
-    from lexiclique.runs.recording import Run
+from pyshgp.gp.selection import Selector as PyshSelector  # noqa: E402
 
 
 class Selector(PyshSelector):  # type: ignore[misc]
-    """Takes the arguments of `lexiclique.adapters.deap.selector`.
+    """Takes the arguments of `lexiclique.adapters.deap.selector`, but for `errors`, `maximize` and
+    `n_cases`. PyshGP evaluates every case, so `downsample` changes selection and saves no time.
 
     PyshGP asks for one parent at a time, so a population's parents are drawn all at once, when it
     is first seen, and then handed out. Each new population counts as a generation.
     """
 
+    _population: Any  # PyshGP's
+    _individuals: list[Any]
+    _latest: Population | None
+    _drawn: list[int]  # parents that are not yet handed out
+
     def __init__(
         self,
         method: str = "lexicase",
-        run: "Run | None" = None,
+        run: Run | None = None,
         offload: bool = False,
         *,
+        downsample: float | None = None,
+        informed: bool = False,
+        solved: Any = None,
         start: int = 0,
         every: int = 1,
         analysis: dict[str, Any] | None = None,
         **options: Any,
     ) -> None:
+        if downsample is None and (informed or solved is not None):
+            raise InputError("informed and solved need downsample")
         self._session = Session(method, run, offload, start, every, analysis, options)
-        self._population: Any = None
-        self._individuals: list[Any] = []
-        self._parents: list[int] = []
+        self._sampler = None if downsample is None else Sampler(downsample, None, informed, solved)
+        self._forget()
 
     def select_one(self, population: Any) -> Any:
-        if population is not self._population or not self._has_same(population.evaluated):
-            self._population = population
-            self._individuals = list(population.evaluated)
-            self._errors = as_errors([individual.error_vector for individual in self._individuals])
-            self._parents = self._session.begin_generation(self._errors, len(self._errors)).tolist()
-        if not self._parents:
-            self._parents = self._session.select(self._errors, len(self._errors)).tolist()
-        return self._individuals[self._parents.pop()]
+        return self.select(population)[0]
 
     def select(self, population: Any, n: int = 1) -> list[Any]:
-        return [self.select_one(population) for _ in range(n)]
+        if not self._is_latest(population):
+            self._begin(population)
+        assert self._latest
+        while len(self._drawn) < n:
+            self._drawn[:0] = self._session.select(self._latest, len(self._individuals)).tolist()
+        rows = [self._drawn.pop() for _ in range(n)]
+        self._session.note_parents(self._latest, rows, is_stored=False)
+        return [self._individuals[row] for row in rows]
 
-    def _has_same(self, individuals: Sequence[Any]) -> bool:
+    def finish(self, estimator: Any) -> None:
+        """Record the last population that a fitted estimator evaluated; or the population given."""
+        population = estimator.search.population if hasattr(estimator, "search") else estimator
+        if population.evaluated and not self._is_latest(population):
+            self._forget()
+            self._population, self._individuals = population, list(population.evaluated)
+            self._latest = _convert([each.error_vector for each in self._individuals])
+        if self._latest:
+            self._session.finish(self._latest)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_session": self._session, "_sampler": self._sampler}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._session, self._sampler = state["_session"], state["_sampler"]
+        self._forget()
+
+    def _forget(self) -> None:
+        self._population, self._individuals, self._latest, self._drawn = None, [], None, []
+
+    def _is_latest(self, population: Any) -> bool:
         # Lists compare by identity first, so this is quick while nothing has changed.
-        return bool(individuals) and individuals == self._individuals
+        return population is self._population and population.evaluated == self._individuals
+
+    def _begin(self, population: Any) -> None:
+        individuals = list(population.evaluated)
+        vectors = [individual.error_vector for individual in individuals]
+        if not vectors:
+            raise InputError("the population has no evaluated individual")
+        latest = (
+            self._sampler.begin(individuals, vectors, _convert)
+            if self._sampler
+            else _convert(vectors)
+        )
+        self._population, self._individuals, self._latest, self._drawn = (
+            population,
+            individuals,
+            latest,
+            [],
+        )
+
+
+def _convert(vectors: collections.abc.Sequence[Any], _cases: Any = None) -> Population:
+    return Population(as_matrix(vectors))

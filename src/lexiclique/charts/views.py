@@ -1,32 +1,42 @@
-"""What the dashboard and the report draw for a query: a chart, its rows, and what was left out."""
+"""What the dashboard and the report draw for a query: a chart, its rows, and what was left out.
+
+The user's choice is applied first. Only what is left is cut to what a chart can hold, and the
+caption says so, since a saved image keeps nothing else.
+"""
 
 import math
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import chain, zip_longest
-from statistics import mode
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import chain, cycle, groupby, zip_longest
+from operator import itemgetter
 from typing import Any
 
 import vl_convert
 
-from lexiclique.charts import figures
-from lexiclique.exceptions import ConflictError
+from lexiclique.charts import curves, style, trends
+from lexiclique.exceptions import ConflictError, InputError
 from lexiclique.results.fields import Row, tags_of
+from lexiclique.results.groups import NO_TAG, Group
 from lexiclique.results.query import Answers, Query
 
-_GROUPS = len(figures.COLOURS)
+VIEWS = ("measure", "outcomes", "running-time", "similarity")
+
+_LINES = 2 * len(style.COLORS)  # the second round is dashed
+_PANELS = 12
+_RUN_PANELS = 9
 _NAMES_IN_A_QUERY = 100  # as a URL is short
+_NAMES_IN_A_NOTE = 3
+_GENERATIONS_IN_A_PANEL = 150
+_POINTS_IN_A_MEAN = 120_000
 _TREATMENTS = ("selection", "method", "treatment")
-_PANELS = 9
-_RUNS_IN_PANELS = 27
-_GENERATIONS_IN_PANELS = 150
 
 
 @dataclass(frozen=True)
 class View:
-    rows: list[Row]
-    spec: dict[str, Any] | None  # Vega-Lite; None if there is nothing to draw
-    note: str
+    rows: list[Row] = field(default_factory=list)  # what is plotted
+    spec: dict[str, Any] | None = None  # Vega-Lite; None if there is nothing to draw
+    note: str = ""  # why not
 
 
 @cache
@@ -35,79 +45,245 @@ def javascript() -> str:
     return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
-def make_view(catalogue: Answers, name: str, query: Query) -> View:
-    """`name` is `measure`, `running-time` or `similarity`."""
-    return view_of_runs(list(catalogue.stream("runs", query)), catalogue, name, query)
+class Views:
+    """The charts of one choice of runs. A group has the same colour in all of them."""
 
+    def __init__(self, answers: Answers, query: Query, width: int = 1000) -> None:
+        """`width` is the room for a whole chart, in pixels."""
+        self._answers, self._width = answers, width
+        self._runs = {
+            row["run"]: row
+            for row in answers.stream(
+                "present", replace(query, measure=None, epsilon=None, samples=None)
+            )
+        }
+        tags = [tags_of(row) for row in self._runs.values()]
+        facet = query.facet or _natural_facet(tags, query.by)
+        self.query = replace(query, facet=facet, by=query.by or _natural_grouping(tags, facet))
+        self._is_grouping_ours = not query.by and self.query.by not in ((), ("run",))
 
-def view_of_runs(found: list[Row], catalogue: Answers, name: str, query: Query) -> View:
-    """As `make_view`, given the query's rows of `runs`."""
-    runs = [run for run in found if run["generations"]]
-    if not runs:
-        return View([], None, "No generation is stored for this choice of runs.")
-    try:
-        return _draw(runs, catalogue, name, query)
-    except ConflictError as mixed:
-        # Whole and continuous errors get different tolerances without anyone choosing so.
-        usual = mode(str(run["tolerance"]) for run in runs)
-        alike = tuple(run["run"] for run in runs if str(run["tolerance"]) == usual)
-        if len(alike) == len(runs) or (catalogue.is_remote and len(alike) > _NAMES_IN_A_QUERY):
-            return View([], None, f"{mixed}.")
-    view = make_view(catalogue, name, replace(query, runs=alike))
-    note = f"Only runs with tolerance {usual} are drawn: {len(alike):,} of {len(runs):,}."
-    return replace(view, note=f"{note} {view.note}")
+    def make(self, name: str, measure: str | None = None) -> View:
+        if not self._runs:
+            return View(note="No generation is stored for this choice of runs.")
+        query = replace(self.query, measure=measure or self.query.measure)
+        makers = (self._measure, self._outcomes, self._running_time, self._similarity)
+        try:
+            return dict(zip(VIEWS, makers, strict=True))[name](query)
+        except ConflictError as unlike:
+            return View(note=f"{unlike}.")
 
+    def outcomes(self) -> list[Row]:
+        facets = [self.query.facet] if self.query.facet else []
+        by = tuple(dict.fromkeys([*facets, *self.query.by]))
+        return list(self._answers.stream("outcomes", replace(self.query, by=by, measure=None)))
 
-def _draw(runs: list[Row], catalogue: Answers, name: str, query: Query) -> View:
-    by = "run" if name == "similarity" else (query.by and query.by[0]) or _natural_grouping(runs)
-    groups: dict[Any, list[Row]] = {}
-    for run in runs:
-        groups.setdefault(run.get(by or ""), []).append(run)
-    if name == "measure":
-        shown = list(chain.from_iterable(list(groups.values())[:_GROUPS]))
-    else:
-        in_turn = chain.from_iterable(zip_longest(*list(groups.values())[:_PANELS]))
-        shown = [run for run in in_turn if run][: _RUNS_IN_PANELS if by else _PANELS]
-    notes = [f"Grouped by the tag “{by}”."] if by not in (None, "run", *query.by) else []
-    if len(shown) < len(runs):
-        if len(shown) <= _NAMES_IN_A_QUERY:
-            query = replace(query, runs=tuple(run["run"] for run in shown))
-        notes.append(
-            f"Drawn from {len(shown):,} of {len(runs):,} runs; narrow the choice to see others."
-        )
-
-    if name == "measure":
-        wanted = {run.get(by or "") for run in shown}
+    def _measure(self, query: Query) -> View:
+        query = replace(query, measure=query.measure or "clusters")
+        present, notes = self._present(query)
+        if not present:
+            return View(note="This measure is not stored for these runs and generations.")
+        groups = _first(present, self._group_of, _LINES, "groups", notes)
+        panels = _first(present, self._panel_of, _PANELS, "panels", notes)
+        shown = [
+            run
+            for run in present
+            if self._group_of(run) in groups and self._panel_of(run) in panels
+        ]
         rows = [
             row
-            for row in catalogue.stream("summary", replace(query, by=(by,) if by else ()))
-            if not by or row["group"] in wanted
+            for row in self._summary(self._narrowed(query, shown), notes)
+            if (row["group"] or NO_TAG) in groups
+            and (row.get("facet") or NO_TAG) in {*panels, NO_TAG}
         ]
-        chart = figures.over_generations(rows) if rows else None
-    else:
-        rows = list(catalogue.stream("curves", replace(query, epsilon=None)))
-        numbers = sorted({row["generation"] for row in rows})
-        if (
-            name == "similarity"
-            and (stride := math.ceil(len(numbers) / _GENERATIONS_IN_PANELS)) > 1
-        ):
-            kept = set(numbers[::stride])
-            rows = [row for row in rows if row["generation"] in kept]
-            notes.append(f"One generation in {stride} is drawn.")
-        chart = rows and (
-            figures.similarity(rows)
-            if name == "similarity"
-            else figures.running_time(rows, by or "run")
+        options = self._options(len(panels) if query.facet else 1, [*self._grouping_note(), *notes])
+        chart = trends.over_generations(rows, **self._styles, **options)
+        return View(list(filter(trends.is_drawn, rows)), chart.to_dict(validate=False))
+
+    def _summary(self, query: Query, notes: list[str]) -> list[Row]:
+        """Samples of the cases and full generations do not compare, so the commoner kind is
+        drawn."""
+        try:
+            return list(self._answers.stream("summary", query))
+        except ConflictError as unlike:
+            if query.samples is not None or "between samples" not in str(unlike):
+                raise
+        kinds = {
+            kind: list(self._answers.stream("summary", replace(query, samples=kind)))
+            for kind in (False, True)
+        }
+        samples = max(kinds, key=lambda kind: sum(row["runs"] for row in kinds[kind]))
+        drawn, other = ("down-sampled", "full") if samples else ("full", "down-sampled")
+        notes.append(
+            f"Only {drawn} generations are drawn, as they do not compare with {other} ones"
         )
-    if not chart:
-        return View([], None, "This measure is not stored for these runs and generations.")
-    return View(rows, chart.to_dict(validate=False), " ".join(notes))
+        return kinds[samples]
+
+    def _outcomes(self, query: Query) -> View:
+        try:
+            outcomes = self.outcomes()
+        except InputError as error:
+            return View(note=f"{error}.")
+        notes = self._grouping_note()
+        if unknown := sum(row["unknown"] for row in outcomes):
+            notes.append(
+                f"Runs that count as unsolved, as they have no full generation: {unknown:,}"
+            )
+        facet = query.facet if query.facet in outcomes[0] else None
+        points = trends.success_curves(outcomes, facet)
+        groups = _first(points, itemgetter("group"), _LINES, "groups", notes)
+        panels = _first(points, lambda point: point.get("panel"), _PANELS, "panels", notes)
+
+        def is_shown(outcome: Row) -> bool:
+            [first, *_] = trends.success_curves([outcome], facet)
+            return first["group"] in groups and first.get("panel") in panels
+
+        shown = list(filter(is_shown, outcomes))
+        chart = trends.successes(
+            shown, facet=facet, **self._styles, **self._options(len(panels), notes)
+        )
+        return View(trends.success_curves(shown, facet), chart.to_dict(validate=False))
+
+    def _running_time(self, query: Query) -> View:
+        query = replace(query, measure="k", epsilon=None)
+        present, notes = self._present(query)
+        if not present:
+            return View(note="No curve is stored for these runs and generations.")
+        by = list(dict.fromkeys(filter(None, [query.facet, *query.by])))
+
+        def panel_of(run: str) -> Group:
+            return Group.of(run, tags_of(self._runs[run]), by)
+
+        panels = _first(present, panel_of, _PANELS, "panels", notes)
+        shown = [run for run in present if panel_of(run) in panels]
+        rows = self._curves_to_average(self._narrowed(query, shown), set(shown), notes)
+        keys = [key for key, _ in panel_of(shown[0]).tags]
+        chart = curves.running_time(rows, keys, **self._options(len(panels), notes))
+        return View(curves.mean_shares(rows, keys), chart.to_dict(validate=False))
+
+    def _curves_to_average(self, query: Query, runs: set[str], notes: list[str]) -> list[Row]:
+        """Of every run. Where they are too many to read in a moment, evenly spaced generations."""
+        sizes = {
+            row["run"]: row for row in self._answers.stream("runs", query) if row["run"] in runs
+        }
+        stride = math.ceil(
+            12 * sum(row["generations"] for row in sizes.values()) / _POINTS_IN_A_MEAN
+        )
+        thinned = query
+        if stride > 1:
+            span = query.generations or range(
+                max(row["last_generation"] for row in sizes.values()) + 1
+            )
+            thinned = replace(query, generations=span[::stride])
+            notes.append(f"One generation in {stride} is taken")
+        rows = [row for row in self._answers.stream("curves", thinned) if row["run"] in runs]
+        passed_over = sorted(runs - {row["run"] for row in rows})
+        for start in range(0, len(passed_over), _NAMES_IN_A_QUERY):
+            names = tuple(passed_over[start : start + _NAMES_IN_A_QUERY])
+            rows += _thinned(
+                self._answers.stream("curves", replace(query, runs=names)), lambda _: stride
+            )
+        return rows
+
+    def _similarity(self, query: Query) -> View:
+        query = replace(query, measure="k", epsilon=None)
+        present, notes = self._present(query)
+        if not present:
+            return View(note="No curve is stored for these runs and generations.")
+        kinds: dict[tuple[str, str], list[str]] = {}
+        for run in present:
+            kinds.setdefault((self._panel_of(run), self._group_of(run)), []).append(run)
+        in_turn = [run for run in chain.from_iterable(zip_longest(*kinds.values())) if run]
+        shown = in_turn[: max(_RUN_PANELS, min(len(kinds), _PANELS))]
+        if len(shown) < len(present):
+            notes.append(f"Drawn: {len(shown):,} of {len(present):,} runs, from each group in turn")
+        every = list(self._answers.stream("curves", replace(query, runs=tuple(shown))))
+        rows = _thinned(every, lambda count: math.ceil(count / _GENERATIONS_IN_A_PANEL))
+        if len(rows) < len(every):
+            notes.append(f"Long runs are thinned to at most {_GENERATIONS_IN_A_PANEL} generations")
+        chart = curves.similarity(rows, **self._options(len(shown), notes))
+        return View(rows, chart.to_dict(validate=False))
+
+    def _present(self, query: Query) -> tuple[list[str], list[str]]:
+        """The runs that have the query's measure, and a note that names the others."""
+        present = [
+            row["run"] for row in self._answers.stream("present", query) if row["run"] in self._runs
+        ]
+        lacking = sorted(self._runs.keys() - set(present))
+        if not lacking:
+            return present, []
+        names = ", ".join(style.short_labels(lacking[:_NAMES_IN_A_NOTE]).values())
+        more = f" and {len(lacking) - _NAMES_IN_A_NOTE:,} more" * (len(lacking) > _NAMES_IN_A_NOTE)
+        return present, [f"Not drawn, as this is not stored for them: {names}{more}"]
+
+    def _narrowed(self, query: Query, shown: list[str]) -> Query:
+        is_worth_it = len(shown) < len(self._runs) and len(shown) <= _NAMES_IN_A_QUERY
+        has_every_tag = all(
+            self._runs[run].get(key) for run in shown for key in [*query.by, query.facet or "run"]
+        )
+        return replace(query, runs=tuple(shown)) if is_worth_it and has_every_tag else query
+
+    def _group_of(self, run: str) -> str:
+        return Group.of(run, tags_of(self._runs[run]), self.query.by).name or NO_TAG
+
+    def _panel_of(self, run: str) -> str:
+        facets = [self.query.facet] if self.query.facet else []
+        return Group.of(run, tags_of(self._runs[run]), facets).name or NO_TAG
+
+    def _grouping_note(self) -> list[str]:
+        return [f"Grouped by the tag “{self.query.by[0]}”"] if self._is_grouping_ours else []
+
+    @cached_property
+    def _styles(self) -> dict[str, Any]:
+        groups = sorted(set(map(self._group_of, self._runs)))
+        dashes = {
+            group: style.DASHES[place // len(style.COLORS) % len(style.DASHES)]
+            for place, group in enumerate(groups)
+        }
+        return {"colors": dict(zip(groups, cycle(style.COLORS))), "dashes": dashes}
+
+    def _options(self, panels: int, notes: list[str]) -> dict[str, Any]:
+        columns = max(1, min(style.columns_for(panels), panels, self._width // 320))
+        return {"width": max(120, self._width // columns - 75), "columns": columns, "notes": notes}
 
 
-def _natural_grouping(runs: list[Row]) -> str | None:
+def _first(
+    items: Iterable[Any], key: Callable[[Any], Any], most: int, what: str, notes: list[str]
+) -> set[Any]:
+    """The first few different keys. If there are more, that is added to the notes."""
+    keys = list(dict.fromkeys(map(key, items)))
+    if len(keys) > most:
+        notes.append(f"Drawn: {most} of {len(keys):,} {what}; narrow the choice to see others")
+    return set(keys[:most])
+
+
+def _thinned(rows: Iterable[Row], stride_for: Callable[[int], int]) -> list[Row]:
+    """Run by run, with a stride that may depend on its number of generations. Its last one
+    stays."""
+    kept: list[Row] = []
+    for _, of_run in groupby(rows, itemgetter("run")):
+        points = list(of_run)
+        numbers = sorted({row["generation"] for row in points})
+        chosen = {*numbers[:: stride_for(len(numbers))], numbers[-1]}
+        kept += [row for row in points if row["generation"] in chosen]
+    return kept
+
+
+def _values(tags: list[dict[str, str | None]], key: str) -> int:
+    return len({own[key] for own in tags})
+
+
+def _natural_facet(tags: list[dict[str, str | None]], by: tuple[str, ...]) -> str | None:
+    """Different problems get different panels."""
+    has_problems = tags and "problem" in tags[0] and _values(tags, "problem") > 1
+    return "problem" if has_problems and "problem" not in by else None
+
+
+def _natural_grouping(tags: list[dict[str, str | None]], facet: str | None) -> tuple[str, ...]:
     """A tag that sorts the runs into a few groups; else each run alone, if they are few."""
-    tags = [*tags_of(runs[0])]
-    for key in sorted(tags, key=lambda key: (key not in _TREATMENTS, key == "folder")):
-        if 1 < len({run[key] for run in runs}) <= min(_GROUPS, len(runs) - 1):
-            return key
-    return "run" if len(runs) <= _GROUPS else None
+    keys = [key for key in (tags[0] if tags else []) if key != facet]
+    for key in sorted(
+        keys, key=lambda key: (key not in _TREATMENTS, key == "seed", key == "folder")
+    ):
+        if 1 < _values(tags, key) <= min(len(style.COLORS), len(tags) - 1):
+            return (key,)
+    return ("run",) if len(tags) <= len(style.COLORS) else ()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiclique import _core
+from lexiclique._core.calls import Draw
 from lexiclique.arguments import Floats, ShouldStop, as_threads
 from lexiclique.diversity.analysis import Analysis
 from lexiclique.diversity.clusters import cluster_labels
@@ -178,8 +179,8 @@ def _evaluations(
     plan = Plan("epsilon", epsilon=slack) if slack.any() else Plan("lexicase")
 
     def sample(events: int, seed: int) -> Floats:
-        call = (matrix, settings.maximize, events, seed, threads, should_stop)
-        return _core.lexicase_events(call, plan.for_core(), True)[2].astype(np.float64)
+        call = Draw(matrix, settings.maximize, events, seed, threads, should_stop)
+        return _core.lexicase_events(call, plan.for_core(), True)["evaluations"].astype(np.float64)
 
     counts = sample(2_000, 0)
     needed = min(int(counts.var() / (0.007 * max(counts.mean(), 1)) ** 2), 200_000)

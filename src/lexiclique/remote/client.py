@@ -15,6 +15,7 @@ from lexiclique.packing import pack_matrix
 from lexiclique.population import as_errors
 from lexiclique.remote import protocol
 from lexiclique.remote.job import LONG_POLL, Job, submit, wait_for_all
+from lexiclique.remote.lazy import RemoteLazySelector
 from lexiclique.remote.run import RemoteRun
 from lexiclique.remote.transport import Transport
 from lexiclique.results.entry import Entry, Stored
@@ -23,6 +24,7 @@ from lexiclique.results.parcel import Origin, Parcel
 from lexiclique.results.query import Query, Tags, write_generations
 from lexiclique.runs.backend import Opening
 from lexiclique.runs.catalogue import Catalogue
+from lexiclique.selection.lazy import LazySelector
 from lexiclique.selection.parents import Selection
 from lexiclique.system import secrets
 from lexiclique.system.environment import read_environment
@@ -95,6 +97,11 @@ class Client(Catalogue):
         as_threads(options.pop("threads", None))
         request, packed = Request.of(**options), pack_matrix(as_errors(given))
         return submit(self.transport, "analyses", request.options, packed)
+
+    def lazy_selector(self, *arguments: Any, **options: Any) -> LazySelector:
+        """A `lexiclique.LazySelector` whose rounds the service works out. It asks for the same
+        errors, and gives the same parents."""
+        return RemoteLazySelector(self.transport, *arguments, **options)
 
     def job(self, job_id: str) -> Job:
         """The job with this id."""

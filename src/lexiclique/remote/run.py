@@ -38,7 +38,7 @@ class RemoteRun(Run):
         with self._storing(entry):
             return submit(self._transport, "analyses", entry.options, entry.packed)
 
-    def wait(self) -> None:
+    def _wait(self) -> None:
         waited_for, self._unfinished = self._unfinished, []
         self.client.busy_runs.discard(self)
         wait_for_all(self._transport, waited_for)

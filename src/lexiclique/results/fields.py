@@ -35,14 +35,14 @@ OUTCOMES = (
     *("group", "runs", "solved", "rate", "rate_lower", "rate_upper", *QUARTILES),
     *("unknown", "last_generation", "solved_at"),
 )
-MEASURE_ROWS = ("measure", "label")
 COLUMNS = {
     "history": HISTORY,
     "curves": CURVES,
     "runs": RUNS,
     "summary": SUMMARY,
     "outcomes": OUTCOMES,
-    "measures": MEASURE_ROWS,
+    "measures": ("measure", "label"),
+    "present": ("run",),
 }
 
 _RESERVED = {*HISTORY, *CURVES, *_RUN_BASICS}
@@ -116,6 +116,6 @@ def with_tags(row: Row, tags: Mapping[str, str | None]) -> Row:
     return {f"{name}_" if name in tags else name: row[name] for name in row} | dict(tags)
 
 
-def tags_of(run: Row) -> dict[str, str | None]:
-    """The tags in a row of `runs`. They follow its fields."""
-    return dict(list(run.items())[len(RUNS) :])
+def tags_of(present: Row) -> dict[str, str | None]:
+    """The tags in a row of `present`."""
+    return {key: value for key, value in present.items() if key != "run"}

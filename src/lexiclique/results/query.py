@@ -1,14 +1,12 @@
 """Questions about stored history. A local database and a service answer the same ones."""
 
-import math
-import numbers
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeAlias
 
 from lexiclique import limits
-from lexiclique.arguments import as_flag, as_list, as_share
+from lexiclique.arguments import as_flag, as_list, as_number, as_share
 from lexiclique.exceptions import InputError
 from lexiclique.results.fields import Row, as_tags, as_text
 
@@ -50,7 +48,8 @@ def write_generations(span: range | None) -> str | None:
 
 # What each kind of row depends on, besides the choice of runs.
 _PARAMETERS = {
-    "runs": (),
+    "runs": ("generations",),
+    "present": ("generations", "epsilon", "measure", "samples"),
     "measures": (),
     "history": ("generations",),
     "curves": ("generations", "epsilon"),
@@ -89,8 +88,6 @@ class Query:
     ) -> Self:
         if ended not in (None, "drop", "carry"):
             raise InputError(f"ended must be 'drop' or 'carry', not {ended!r}")
-        if solved is not None and not (isinstance(solved, numbers.Real) and math.isfinite(solved)):
-            raise InputError(f"solved must be a finite number, not {solved!r}")
         return cls(
             runs=None if runs is None else tuple(as_text(name, "run") for name in as_list(runs)),
             tags=_as_tag_filter(tags),
@@ -100,7 +97,7 @@ class Query:
             by=() if by is None else tuple(as_text(tag, "by") for tag in as_list(by)),
             facet=None if facet is None else as_text(facet, "facet"),
             ended=ended,
-            solved=None if solved is None else float(solved),
+            solved=None if solved is None else as_number(solved, "solved"),
             samples=None if samples is None else as_flag(samples, "samples"),
         )
 

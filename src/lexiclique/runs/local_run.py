@@ -55,7 +55,7 @@ class LocalRun(Run):
     def raise_failure(self) -> None:
         self._background.raise_failure()
 
-    def wait(self) -> None:
+    def _wait(self) -> None:
         self._background.wait()
         self.raise_failure()
         self.resume()

@@ -1,7 +1,7 @@
 """A run that is being recorded, here or on a service."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, Self
@@ -13,7 +13,7 @@ from lexiclique import limits
 from lexiclique.arguments import Indices, Seed, as_count, as_flag, as_threads
 from lexiclique.exceptions import LexicliqueError, OtherRunError
 from lexiclique.results.entry import Entry, Keep
-from lexiclique.results.fields import as_values
+from lexiclique.results.fields import Values, as_values
 from lexiclique.runs.backend import Backend, Opening
 from lexiclique.selection.parents import Selection
 from lexiclique.selection.statistics import selection_statistics
@@ -32,6 +32,7 @@ class Run(ABC):
         self._opening, self._keep = opening, keep
         self._own: set[int] = set()  # the generations that were accepted from this object
         self._is_stranger = False  # it has turned out to be another run than the stored one
+        self._unlogged: dict[int, Callable[[], Values]] = {}
         _latest[catalogue.location, opening.key] = self
 
     def record(
@@ -95,9 +96,15 @@ class Run(ABC):
             checked, replace = as_values(values), as_flag(replace, "replace")
             self.catalogue.log(self.name, self._opening.key, number, checked, replace)
 
-    @abstractmethod
+    def log_later(self, generation: int, values: Callable[[], Values]) -> None:
+        """For adapters, whose statistics grow with each call: log them before the next
+        generation."""
+        self._unlogged[generation] = values
+
     def wait(self) -> None:
         """Wait until all that was recorded is analyzed. If an analysis failed, raise its error."""
+        self._log_the_rest()
+        self._wait()
 
     def raise_failure(self) -> None:  # noqa: B027
         """Raise the oldest failure of a background analysis that is known without asking."""
@@ -122,11 +129,17 @@ class Run(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (type(self), self.catalogue, self.name, self._opening, self._keep)
 
+    def _log_the_rest(self) -> None:
+        while self._unlogged:
+            generation, values = self._unlogged.popitem()
+            self.log(generation, **values())  # type: ignore[arg-type]
+
     def _entry(
         self, errors: ArrayLike, generation: Any, settings: dict[str, Any]
     ) -> tuple[Entry, int | None]:
         """The entry, and the threads for its analysis if they are given."""
         self.raise_failure()
+        self._log_the_rest()
         options: dict[str, Any] = {"keep_errors": self._keep} | settings
         threads = options.pop("threads", None)
         options |= {
@@ -178,6 +191,9 @@ class Run(ABC):
 
     @abstractmethod
     def _record(self, entry: Entry, threads: int | None) -> None: ...
+
+    @abstractmethod
+    def _wait(self) -> None: ...
 
     @abstractmethod
     def _abandon(self) -> None:

@@ -1,19 +1,28 @@
 """Choosing the cases that a generation is evaluated on."""
 
 import math
-import numbers
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lexiclique import _core, limits
 from lexiclique.arguments import Indices, Seed, as_count, as_flag, as_seed, as_share
 from lexiclique.exceptions import InputError
-from lexiclique.population import as_errors
+from lexiclique.population import Errors, as_errors, cases_with_fractions
 
 
 def downsample(n_cases: int, rate: float, seed: Seed = None) -> Indices:
-    """A random `rate` of the cases, rounded up, in ascending order (Hernandez et al. 2019)."""
+    """Draw a random share of the cases (Hernandez et al. 2019).
+
+    Args:
+        n_cases: How many there are.
+        rate: The share to draw, above 0 and up to 1. The count is rounded up.
+        seed: The same seed gives the same cases.
+
+    Returns:
+        Their numbers, in ascending order. Evaluate only those, or pass them to `select` as `cases`.
+    """
     n_cases = as_count(n_cases, "n_cases", 1, limits.PARENTS)
     count = math.ceil(as_share(rate, "rate") * n_cases)
     return np.sort(_core.permutation(n_cases, as_seed(seed))[:count])
@@ -24,23 +33,52 @@ def informed_downsample(
     rate: float,
     seed: Seed = None,
     maximize: bool = False,
-    solved: float | None = None,
+    solved: ArrayLike | None = None,
 ) -> Indices:
-    """A `rate` of the cases that differ most in who solves them (Boldi et al. 2023).
+    """Pick the share of the cases that differ most in who solves them (Boldi et al. 2023).
 
-    `errors` is a sample of individuals, evaluated on every case. An individual solves a case if its
-    error is `solved` or better: by default 0, or under `maximize` the sample's best score. If
-    nobody reaches the default anywhere, each case's best error stands in for it.
+    Args:
+        errors: A few individuals, evaluated on every case.
+        rate: The share to pick, as for `downsample`.
+        seed: Breaks ties.
+        maximize: Whether higher values are better.
+        solved: The error that solves a case, or one for each case. By default a case that holds
+            fractions is solved within its MAD of its best error. Any other is solved by 0, or under
+            `maximize` by the highest score of all; if none is, by its own best error.
+
+    Returns:
+        The cases' numbers, in ascending order.
     """
-    matrix = as_errors(errors)
+    matrix, maximize = as_errors(errors), as_flag(maximize, "maximize")
     count = math.ceil(as_share(rate, "rate") * matrix.shape[1])
-    if solved is not None and not isinstance(solved, numbers.Real):
-        raise InputError(f"solved must be a number, not {solved!r}")
-    if as_flag(maximize, "maximize"):
-        solves = matrix >= (np.fmax.reduce(matrix, axis=None) if solved is None else solved)
+    if solved is None:
+        solves = _solves_by_default(matrix, maximize)
     else:
-        solves = matrix <= (solved or 0)
-        if solved is None and not solves.any():
-            solves = matrix == np.fmin.reduce(matrix, axis=0)
+        goals = _as_goals(solved, matrix.shape[1])
+        solves = matrix >= goals if maximize else matrix <= goals
     solvers = np.packbits(solves.T, axis=1, bitorder="little")
     return np.sort(_core.farthest_cases(solvers, len(matrix), count, as_seed(seed)))
+
+
+def _as_goals(solved: Any, cases: int) -> NDArray[Any]:
+    goals = np.asarray(solved)
+    if goals.dtype.kind not in "biuf" or goals.shape not in ((), (cases,)) or np.isnan(goals).any():
+        raise InputError(
+            f"solved must be a number, or one for each of {cases} cases, not {solved!r:.60}"
+        )
+    return goals
+
+
+def _solves_by_default(matrix: Errors, maximize: bool) -> NDArray[np.bool_]:
+    solves = np.zeros(matrix.shape, bool)
+    is_continuous = cases_with_fractions(matrix)
+    whole = matrix[:, ~is_continuous]
+    if whole.size:
+        reached = whole >= np.fmax.reduce(whole, axis=None) if maximize else whole <= 0
+        solves[:, ~is_continuous] = reached if reached.any() else whole == np.fmin.reduce(whole)
+    if is_continuous.any():
+        costs = np.ascontiguousarray(matrix[:, is_continuous], np.float64) * (-1 if maximize else 1)
+        solves[:, is_continuous] = costs <= np.fmin.reduce(costs) + _core.median_deviations(
+            costs, 1
+        )
+    return solves

@@ -11,6 +11,9 @@ OPTIONS = {
     "weights": Option(list[float], "One for each case: how early it tends to be drawn."),
     "epsilon": Option(float | list[float], "One number, or one for each case. Default: MAD."),
     "batch_size": Option(int, "For batch: the cases in one step."),
+    "threshold": Option(
+        float, "For batch: keep all whose mean error is this or better, if any is."
+    ),
     "cohorts": Option(int, "For cohort: the parts that rows and cases are split into."),
     "alpha": Option(float, "For plexicase: the power of the probabilities.", 1),
     "pressure": Option(float, "For dalex: the spread of the cases' weights.", 20),
@@ -53,7 +56,9 @@ METHODS = {
     "epsilon-dynamic": Method(
         _EPSILON, filter=Filter.EPSILON_DYNAMIC, has_probabilities=True, lazy_given=()
     ),
-    "batch": Method(("batch_size", "weights"), required=("batch_size",), filter=Filter.BATCH),
+    "batch": Method(
+        ("batch_size", "threshold", "weights"), required=("batch_size",), filter=Filter.BATCH
+    ),
     "cohort": Method(("cohorts", "weights"), required=("cohorts",)),
     "plexicase": Method(("alpha",)),
     "dalex": Method(("pressure", "relaxed")),

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiclique import _core, limits
+from lexiclique._core.calls import Draw
 from lexiclique.arguments import Indices, Seed, ShouldStop, as_count, as_flag, as_seed, as_threads
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, as_errors
@@ -26,22 +27,27 @@ def select(
     threads: int | None = None,
     **options: Any,
 ) -> Indices:
-    """Select `n` parents (by default one for each row), and return their rows, in random order.
+    """Select parents by lexicase or one of its kin.
 
-    `errors` has a row for each individual and a column for each case. Lower is better unless
-    `maximize`, and NaN is always worst. The same seed gives the same parents on any machine.
+    Args:
+        errors: A row for each individual and a column for each case. NaN is always worst.
+        n: How many parents; by default one for each row.
+        method: One of these, each with its own options:
+            lexicase: weights
+            epsilon, epsilon-static, epsilon-dynamic: epsilon (default: MAD), weights
+            batch: batch_size (required), threshold, weights
+            cohort: cohorts (required), weights
+            plexicase: alpha (1)
+            dalex: pressure (20), relaxed (False)
+            tournament: tournament_size (7)
+        seed: A whole number or a NumPy Generator. It gives the same parents on any machine.
+        maximize: Whether higher values are better.
+        threads: The cores to use; by default all.
+        **options: The method's. Every method also takes `cases`, the columns to use, and `elites`,
+            how many of the parents are the individuals with the least total error.
 
-    Methods, with their options:
-        lexicase: weights
-        epsilon, epsilon-static, epsilon-dynamic: epsilon (default: MAD), weights
-        batch: batch_size (required), weights
-        cohort: cohorts (required), weights
-        plexicase: alpha (1)
-        dalex: pressure (20), relaxed (False)
-        tournament: tournament_size (7)
-
-    Every method takes `cases`, the columns to use, and `elites`, how many of the parents are the
-    individuals with the least total error.
+    Returns:
+        The parents' rows, in random order.
     """
     return Selection(errors, n, method, seed, maximize, options).draw(as_threads(threads))
 
@@ -53,6 +59,9 @@ class Events:
     parents: Indices
     cases_used: Indices
     evaluations: Indices  # the pool's size, summed over the cases used
+    deciding_case: (
+        Indices  # the last that narrowed the pool (of a batch, its first); −1 if none did
+    )
 
 
 def selection_events(
@@ -68,8 +77,15 @@ def selection_events(
 ) -> Events:
     """Run `n` events of lexicase, an ε form or batch, and count what the textbook algorithm spends.
 
-    Clones keep an event going until the cases run out; with `distinct` each vector counts once.
-    The parents follow the distribution of `select`, but are not its draws.
+    It takes the arguments of `select`. Its parents follow the same distribution, but are other
+    draws.
+
+    Args:
+        distinct: Count each error vector once. Otherwise clones keep an event going until the cases
+            run out.
+
+    Returns:
+        `Events`: for each event, its `parents`, `cases_used`, `evaluations` and `deciding_case`.
     """
     selection = Selection(errors, n, method, seed, maximize, options)
     plan = selection.plan
@@ -79,14 +95,18 @@ def selection_events(
     if plan.elites:
         raise InputError("elites does not apply to selection_events: they take no event")
     matrix = plan.restrict(selection.matrix)
-    call = (matrix, selection.maximize, selection.n, selection.seed, as_threads(threads), None)
-    return Events(*_core.lexicase_events(call, plan.for_core(), as_flag(distinct, "distinct")))
+    call = Draw(matrix, selection.maximize, selection.n, selection.seed, as_threads(threads))
+    events = _core.lexicase_events(call, plan.for_core(), as_flag(distinct, "distinct"))
+    if plan.cases is not None:
+        places = events["deciding_case"]
+        events["deciding_case"] = np.where(places < 0, -1, plan.cases[places])
+    return Events(**events)
 
 
 class Selection:
     """A request for parents. Making one checks it; the service does so before it queues a job."""
 
-    __slots__ = ("matrix", "maximize", "n", "plan", "seed")
+    __slots__ = ("_repeated", "_restricted", "matrix", "maximize", "n", "plan", "seed")
 
     def __init__(
         self,
@@ -102,14 +122,28 @@ class Selection:
         self.plan = make_plan(self.matrix.shape, self.n, method, options)
         self.maximize = as_flag(maximize, "maximize")
         self.seed = as_seed(seed)
+        self._restricted: Errors | None = None
+        self._repeated: _core.RepeatedLexicase | None = None
+
+    def draw_again(self, n: Any, seed: int, threads: int) -> Indices:
+        """What a new selection from the same matrix would draw, with the preparation done once."""
+        self.n, self.seed = as_count(n, "n", 0, limits.PARENTS), seed
+        if self.plan.elites > self.n:
+            raise InputError(f"elites is {self.plan.elites}, but there are only {self.n} parents")
+        if self._restricted is None:
+            self._restricted = self.plan.restrict(self.matrix)
+            self._repeated = _core.RepeatedLexicase(self.plan.for_core())
+        return self.draw(threads)
 
     def draw(self, threads: int, should_stop: ShouldStop = None) -> Indices:
         plan = self.plan
-        matrix = plan.restrict(self.matrix)
+        matrix = plan.restrict(self.matrix) if self._restricted is None else self._restricted
         n = self.n - plan.elites
-        call = (matrix, self.maximize, n, self.seed, threads, should_stop)
+        call = Draw(matrix, self.maximize, n, self.seed, threads, should_stop)
         method = METHODS[plan.method]
-        if method.filter is not None:
+        if method.filter is not None and self._repeated:
+            parents = self._repeated.draw(call)
+        elif method.filter is not None:
             parents = _core.lexicase(call, plan.for_core())
         elif plan.method == "cohort":
             parents = self._draw_by_cohort(matrix, n, threads, should_stop)
@@ -145,6 +179,6 @@ class Selection:
             part = as_errors(matrix[rows].take(own_cases, axis=1))
             weights = None if plan.weights is None else plan.weights[own_cases]
             seed = _core.derive_seed(self.seed, _FIRST_COHORT + number)
-            call = (part, self.maximize, share, seed, threads, should_stop)
+            call = Draw(part, self.maximize, share, seed, threads, should_stop)
             parents.append(rows[_core.lexicase(call, Plan("lexicase", weights=weights).for_core())])
         return np.concatenate(parents)

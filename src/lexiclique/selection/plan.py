@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 
 from lexiclique import limits
-from lexiclique.arguments import Floats, Indices, as_amount, as_count, as_flag, as_per_case
+from lexiclique._core.calls import Narrowing
+from lexiclique.arguments import (
+    Floats,
+    Indices,
+    as_amount,
+    as_count,
+    as_flag,
+    as_number,
+    as_per_case,
+)
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
 from lexiclique.selection.methods import COMMON_OPTIONS, METHODS, OPTIONS
@@ -27,9 +36,14 @@ class Plan:
     def restrict(self, matrix: Errors) -> Errors:
         return matrix if self.cases is None else np.asfortranarray(matrix[:, self.cases])
 
-    def for_core(self) -> tuple[Any, Floats | None, Floats | None, int]:
-        batch_size = self.numbers.get("batch_size", 1)
-        return METHODS[self.method].filter, self.epsilon, self.weights, batch_size
+    def for_core(self) -> Narrowing:
+        return Narrowing(
+            filter=METHODS[self.method].filter or 0,
+            epsilon=self.epsilon,
+            weights=self.weights,
+            batch_size=self.numbers.get("batch_size", 1),
+            threshold=self.numbers.get("threshold"),
+        )
 
 
 def check_names(method: Any, options: dict[str, Any]) -> dict[str, Any]:
@@ -66,6 +80,8 @@ def make_plan(shape: tuple[int, ...], n: int, method: Any, options: dict[str, An
             plan.numbers[name] = min(as_count(value, name, 1), usable)
         elif name == "tournament_size":
             plan.numbers[name] = as_count(value, name, 1, limits.TOURNAMENT_SIZE)
+        elif name == "threshold":
+            plan.numbers[name] = as_number(value, name)
         elif OPTIONS[name].type is float:
             plan.numbers[name] = as_amount(value, name)
         elif OPTIONS[name].type is bool:

@@ -22,6 +22,7 @@ from lexiclique.store.outcomes import outcomes
 from lexiclique.store.runs import Found, find
 from lexiclique.store.schema import curves, generations, matrices, settings
 from lexiclique.store.summary import summarize
+from lexiclique.store.values import runs_having
 
 _RUNS_AT_ONCE = 20
 _HOLES_SHOWN = 5
@@ -155,7 +156,7 @@ def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
             } | run.tags
 
 
-def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
+def _runs(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
     column = generations.c
     totals = select(
         column.run_id,
@@ -164,6 +165,7 @@ def _runs(store: Store, found: list[Found], _: Query) -> Iterator[Row]:
         func.max(column.generation).label("last_generation"),
         func.count(case((~column.exact, 1))).label("unproved"),
     )
+    totals = totals.where(within(column.generation, query.generations))
     latest = totals.where(among(column.run_id, _ids(found))).group_by(column.run_id).subquery()
     is_latest = (column.run_id == latest.c.run_id) & (column.generation == latest.c.last_generation)
     chosen = select(latest, _TOLERANCE).select_from(
@@ -223,6 +225,13 @@ def describe_holes(numbers: list[int]) -> str | None:
     return ", ".join(holes[:_HOLES_SHOWN] + ["…"] * (len(holes) > _HOLES_SHOWN)) or None
 
 
+def _present(store: Store, found: list[Found], query: Query) -> list[Row]:
+    """The runs that have a value of the measure, or anything at all, each with its tags."""
+    with store.reading() as connection:
+        ids = runs_having(connection, query.measure, _ids(found), query)
+    return [{"run": run.name} | run.tags for run in found if run.id in ids]
+
+
 def _measures(store: Store, found: list[Found], _: Query) -> list[Row]:
     with store.reading() as connection:
         own = logged.names(connection, _ids(found))
@@ -242,6 +251,7 @@ _ANSWERS: dict[str, Callable[[Store, list[Found], Query], Iterable[Row]]] = {
     "curves": _curves,
     "runs": _runs,
     "measures": _measures,
+    "present": _present,
     "summary": summarize,
     "outcomes": outcomes,
 }

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, FromClause, Integer, Select, cast, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Integer, Select, cast, or_, select
 
 from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import InputError
 from lexiclique.results.query import Query
 from lexiclique.store import logged as logged_values
 from lexiclique.store.dialects import among, within
-from lexiclique.store.schema import curves, generations, logged
+from lexiclique.store.schema import curves, generations, logged, runs
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,32 @@ def check_measure(connection: Connection, measure: str, run_ids: list[int]) -> N
         raise InputError(f"measure must be one of {known}, not {measure!r}")
 
 
-def chosen(table: Any, run_ids: list[int], query: Query) -> list[ColumnElement[bool]]:
-    conditions = [among(table.c.run_id, run_ids), within(table.c.generation, query.generations)]
+def chosen(table: Any, run_ids: list[int] | None, query: Query) -> list[ColumnElement[bool]]:
+    conditions = [within(table.c.generation, query.generations)]
+    if run_ids is not None:
+        conditions.append(among(table.c.run_id, run_ids))
     if query.samples is not None:
         is_sample = generations.c.sample_of.is_not(None)
         conditions.append(is_sample if query.samples else ~is_sample)
     return conditions
+
+
+def runs_having(
+    connection: Connection, measure: str | None, run_ids: list[int], query: Query
+) -> set[int]:
+    """Stops at each run's first value, so it is quick however long they are."""
+    if measure is None:
+        tables = (generations, logged)
+        values = [
+            select(each.c.run_id).where(within(each.c.generation, query.generations))
+            for each in tables
+        ]
+    else:
+        values = [_statement(measure, None, query)]
+    has_some = (each.where(each.selected_columns.run_id == runs.c.id).exists() for each in values)
+    return set(
+        connection.scalars(select(runs.c.id).where(among(runs.c.id, run_ids), or_(*has_some)))
+    )
 
 
 def fetch_values(connection: Connection, measure: str, run_ids: list[int], query: Query) -> Values:
@@ -67,7 +87,7 @@ def fetch_values(connection: Connection, measure: str, run_ids: list[int], query
     )
 
 
-def _statement(measure: str, run_ids: list[int], query: Query) -> Select[Any]:
+def _statement(measure: str, run_ids: list[int] | None, query: Query) -> Select[Any]:
     if query.epsilon is not None:
         table, ends = curves, _ends_at(measure, query.epsilon)
         known = curves.c.epsilon == query.epsilon

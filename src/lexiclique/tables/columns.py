@@ -222,7 +222,7 @@ class _Table:
         return None if has_traits or has_blanks else only
 
     def _is_list(self, column: int) -> bool:
-        if self.kind(column) in (Kind.PAIRS, Kind.TEXT):
+        if self.kind(column) in (Kind.PAIRS, Kind.TEXT, Kind.EMPTY):
             is_named = self.roles[column] in (Role.ERRORS, Role.SCORES)
             return is_named and "#" not in family(self.names[column])
         return self.kind(column) == Kind.LISTS

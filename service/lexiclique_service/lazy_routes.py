@@ -1,0 +1,83 @@
+"""Rounds of lazy selection. Each is worked out from its request alone, so it needs no job."""
+
+import time
+from typing import Any
+
+import numpy as np
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse
+
+from lexiclique import limits
+from lexiclique.arguments import as_count
+from lexiclique.exceptions import InputError, TooLargeError
+from lexiclique.population import Errors
+from lexiclique.selection.lazy import Cells, LazyRequest, Rounds, as_told
+from lexiclique.system.environment import Environment
+from lexiclique_service import bodies, schemas
+from lexiclique_service.access import OWNER
+from lexiclique_service.context import Shared
+
+router = APIRouter(tags=["jobs"], responses=schemas.FAULTS)
+
+_THREADS = CapacityLimiter(2)
+
+
+@router.post("/lazy-rounds", dependencies=OWNER, **schemas.LAZY_ROUND)
+async def lazy_round(request: Request, context: Shared) -> JSONResponse:
+    """Which errors lazy selection needs next; or, once it has all it needs, the parents."""
+    body = await bodies.receive(request, context.environment)
+
+    def answer() -> JSONResponse:
+        known, options = bodies.parse(request, body, context.environment, matrix_name="known")
+        return JSONResponse(_advance(known, options, context.environment))
+
+    return await to_thread.run_sync(answer, limiter=_THREADS)
+
+
+def _advance(
+    known: Errors | None, options: dict[str, Any], environment: Environment
+) -> dict[str, Any]:
+    number = as_count(options.pop("round", 0), "round")
+    if number > 0 and options.get("seed") is None:
+        raise InputError("seed must be that of the first round, which its reply holds")
+    request = LazyRequest(
+        options.pop("n_individuals", None),
+        options.pop("n_cases", None),
+        options.pop("n", None),
+        options.pop("method", "lexicase"),
+        options.pop("seed", None),
+        options.pop("maximize", False),
+        options,
+    )
+    limits.enforce(request.n, environment.max_parents, "n")
+    most = environment.max_cells // 10
+    limits.enforce(request.individuals * request.all_cases, most, "n_individuals × n_cases")
+    limits.enforce(request.individuals * request.n, environment.max_cells, "n × n_individuals")
+    deadline = time.monotonic() + environment.max_selection_seconds
+    try:
+        step = Rounds(request).advance(
+            _cells(known, request), number, 1, lambda: time.monotonic() > deadline
+        )
+    except InterruptedError:
+        raise TooLargeError("the round took longer than the limit of a selection") from None
+    return {
+        "done": step.parents is not None,
+        "parents": None if step.parents is None else step.parents.tolist(),
+        "rows": step.rows.tolist(),
+        "cases": step.cases.tolist(),
+        "round": number + 1,
+        "seed": request.seed,
+    }
+
+
+def _cells(known: Errors | None, request: LazyRequest) -> Cells:
+    known = np.empty((0, 3)) if known is None else known
+    if known.shape[1] != 3:
+        raise InputError("known must be a list of [row, case, error]")
+    places, errors = known[:, :2], known[:, 2]
+    shape = (request.individuals, request.all_cases)
+    if not ((places >= 0) & (places < shape) & (places == np.floor(places))).all():
+        raise InputError(f"known: its rows and cases must be whole numbers within {shape}")
+    rows, cases = places.astype(np.int64).T
+    return Cells(rows, cases, as_told(errors, len(errors), "known"))
