@@ -19,6 +19,7 @@ class Problem:
     primitives: list[tuple[Callable, int]]
     inputs: np.ndarray  # a row for each variable, a column for each case
     targets: np.ndarray
+    answer: Callable = np.asarray  # from a program's outputs
 
 
 def multiplexer(address_bits: int = 2) -> Problem:
@@ -37,6 +38,14 @@ def median_of_five(cases: int = 150) -> Problem:
     return Problem(
         [*ARITHMETIC[:2], (np.minimum, 2), (np.maximum, 2)], numbers, np.sort(numbers, axis=0)[2]
     )
+
+
+def classification(cases: int = 400, seed: int = 0) -> Problem:
+    """Two noisy classes; a program votes by the sign of its output."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(8, cases))
+    is_positive = x[0] * x[1] + np.sin(2 * x[2]) + x[3] / 2 + random.normal(size=cases) / 2 > 0
+    return Problem(ARITHMETIC, x, is_positive, lambda outputs: outputs > 0)
 
 
 def regression(cases: int = 300) -> Problem:
@@ -61,7 +70,7 @@ def make_toolbox(problem: Problem) -> base.Toolbox:
     def evaluate(tree: gp.PrimitiveTree) -> list[float]:
         with np.errstate(all="ignore"):
             outputs = gp.compile(tree, primitives)(*problem.inputs)
-            return abs(outputs.astype(float) - problem.targets).tolist()
+            return abs(problem.answer(outputs).astype(float) - problem.targets).tolist()
 
     def clone(tree: gp.PrimitiveTree) -> gp.PrimitiveTree:
         twin = individual(tree)

@@ -7,7 +7,7 @@ import pytest
 import lexiclique as lq
 from lexiclique import _core
 from support import SHARED
-from support.servers import MissingProgramError, Postgres, Redis, Service
+from support.servers import MissingProgramError, Postgres, Redis, Service, find_program
 
 hypothesis.settings.register_profile(
     "quick",
@@ -47,6 +47,19 @@ def expected():
     if not SHARED.is_dir():
         pytest.skip("needs the full data set, with other programs' answers, in ../shared")
     return json.loads((SHARED / "expected/answers.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Gives a program's path, or skips the test."""
+
+    def find(name):
+        try:
+            return find_program(name, {"javac": "default-jdk-headless"}.get(name, name))
+        except MissingProgramError as missing:
+            skip_for_missing(missing)
+
+    return find
 
 
 def _running(kind):

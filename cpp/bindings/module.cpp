@@ -24,4 +24,5 @@ PYBIND11_MODULE(LEXICLIQUE_MODULE, module) {
   lexiclique::bind_population(module);
   lexiclique::bind_selection(module);
   lexiclique::bind_diversity(module);
+  lexiclique::bind_cliques(module);
 }

@@ -64,6 +64,22 @@ inline void for_each_member(const Word* set, size_t words, Visit visit) {
   }
 }
 
+// Writes the members to a list that has room for 4 more, and returns their number. Four are taken
+// from a word at a time, whether it has them or not, so that few branches depend on the bits.
+inline size_t list_members(const Word* set, size_t words, Index* list) {
+  size_t size = 0;
+  for (size_t w = 0; w < words; ++w) {
+    Word left = set[w];
+    Index* next = list + size;
+    size += std::popcount(left);
+    do {
+      for (size_t i = 0; i < 4; ++i, left &= left - 1)
+        *next++ = w * kWordBits + std::countr_zero(left);
+    } while (left);
+  }
+  return size;
+}
+
 // The member that has `rank` members below it.
 inline Index nth_member(const Word* set, size_t rank) {
   size_t w = 0;

@@ -11,6 +11,17 @@ namespace lexiclique {
 template <size_t W>
 class Bitset {
  public:
+  // Wide sets are worked on a vector register at a time, narrow ones a word at a time.
+  static constexpr bool kVectors = kLanes > 2 && W % kLanes == 0;
+  static constexpr size_t kStep = kVectors ? kLanes : 1;
+  using Part = std::conditional_t<kVectors, Lanes, Word>;
+
+  static Part part(const Word* set, size_t w) {
+    Part some;
+    std::memcpy(&some, set + w, sizeof some);
+    return some;
+  }
+
   explicit Bitset(size_t words) {
     if constexpr (W == 0) words_.resize(words);
     clear();
@@ -104,17 +115,8 @@ class Bitset {
   }
 
  private:
-  // Wide sets are worked on a vector register at a time, narrow ones a word at a time.
-  static constexpr bool kVectors = kLanes > 2 && W % kLanes == 0;
-  static constexpr size_t kStep = kVectors ? kLanes : 1;
   static constexpr std::bit_and<> kBoth{};
-  using Part = std::conditional_t<kVectors, Lanes, Word>;
 
-  static Part part(const Word* set, size_t w) {
-    Part some;
-    std::memcpy(&some, set + w, sizeof some);
-    return some;
-  }
   static unsigned nonzero(Word word) { return word != 0; }
   static unsigned nonzero(Lanes lanes) { return nonzero_lanes(lanes); }
 

@@ -9,38 +9,58 @@ template <size_t W>
 class Tally {
  public:
   Tally(size_t words, size_t greatest)
-      : planes_(std::max<size_t>(1, std::bit_width(greatest)), Bitset<W>(words)), work_(words) {}
+      : words_(words),
+        planes_(std::max<size_t>(1, std::bit_width(greatest))),
+        bits_(planes_ * words, 0) {}
 
   // The vertex's count must be 0.
   void set(Index v, size_t count) {
-    for (size_t p = 0; p < planes_.size(); ++p)
-      planes_[p].data()[v / kWordBits] |= Word(count >> p & 1) << v % kWordBits;
+    for (size_t p = 0; p < planes_; ++p)
+      plane(p)[v / kWordBits] |= Word(count >> p & 1) << v % kWordBits;
   }
 
-  void increment(const Word* set) {
-    work_.assign(set);
-    for (Bitset<W>& plane : planes_) plane.flip(work_), work_.drop(plane);
-  }
-
-  void decrement(const Word* set) {
-    work_.assign(set);
-    for (Bitset<W>& plane : planes_) plane.flip(work_), work_.keep(plane);
-  }
+  void increment(const Word* set) { ripple<true>(set); }
+  void decrement(const Word* set) { ripple<false>(set); }
 
   void keep_greatest(Bitset<W>& set) {
-    for (auto plane = planes_.rbegin(); plane != planes_.rend(); ++plane)
-      if (set.meets(*plane)) set.keep(*plane);
+    for (size_t p = planes_; p-- > 0;)
+      if (set.meets(plane(p))) set.keep(plane(p));
   }
 
-  void keep_below_two(Bitset<W>& set) const {
-    for (size_t p = 1; p < planes_.size(); ++p) set.drop(planes_[p]);
+  void keep_below_two(Bitset<W>& set) {
+    for (size_t p = 1; p < planes_; ++p) set.drop(plane(p));
   }
 
-  const Bitset<W>& odd() const { return planes_[0]; }
+  // Forgets the planes that are 0 throughout `set`, whose counts must not grow again.
+  void trim_to(const Bitset<W>& set) {
+    while (planes_ > 1 && !set.meets(plane(planes_ - 1))) --planes_;
+  }
+
+  const Word* odd() { return plane(0); }
 
  private:
-  std::vector<Bitset<W>> planes_;  // least significant first
-  Bitset<W> work_;
+  using Part = typename Bitset<W>::Part;
+
+  size_t words() const { return W ? W : words_; }
+  Word* plane(size_t p) { return &bits_[p * words()]; }
+
+  // The carry stays in a register all the way up.
+  template <bool kUpwards>
+  void ripple(const Word* set) {
+    Word* const bits = bits_.data();
+    const size_t width = words(), planes = planes_;
+    for (size_t w = 0; w < width; w += Bitset<W>::kStep) {
+      Part carry = Bitset<W>::part(set, w);
+      for (size_t p = 0; p < planes; ++p) {
+        const Part sum = Bitset<W>::part(bits + p * width, w) ^ carry;
+        std::memcpy(bits + p * width + w, &sum, sizeof sum);
+        carry &= kUpwards ? ~sum : sum;
+      }
+    }
+  }
+
+  size_t words_, planes_;
+  Buffer<Word> bits_;  // plane after plane, the least significant first
 };
 
 }  // namespace lexiclique

@@ -26,8 +26,10 @@ class Tabu {
   void run(size_t steps, Incumbent& best, const Slice& slice) {
     for (step_ = 0; step_ < steps && (step_ % 256 != 255 || !slice.over()); ++step_) {
       release(step_);
-      counts_.keep_below_two(moves_ = allowed_);
-      (additions_ = moves_).drop(counts_.odd());
+      moves_ = allowed_;
+      counts_.keep_below_two(moves_);
+      additions_ = moves_;
+      additions_.drop(counts_.odd());
       if (additions_.any()) {
         put_in(pick(additions_));
         continue;

@@ -3,94 +3,128 @@
 #include <cmath>
 
 namespace lexiclique {
-namespace {
 
-class Chain {
- public:
-  Chain(const NestedGraphs& graphs, Runtime& runtime)
-      : offsets_(graphs.offsets),
-        searches_(offsets_.size()),
-        spent_(offsets_.size()),
-        cliques_(offsets_.size(), Clique{{}, graphs.vertices}) {
-    if (graphs.vertices > 0) cliques_[0].members = {0};
-    // Small graphs take so little time that they get their first attempt whatever the limit.
-    constexpr size_t kSmall = 2048;
-    std::atomic<size_t> next = 0;
-    const size_t threads = graphs.vertices < 200 ? 1 : std::min(runtime.threads(), size());
-    runtime.on_threads(threads, [&](size_t) {
-      for (size_t i;
-           (i = next++) < size() && (graphs.vertices <= kSmall || !runtime.should_stop());)
-        searches_[i] = std::make_unique<CliqueSearch>(graphs.conflicts(i), runtime);
-    });
+NestedSearch::NestedSearch(NestedGraphs graphs, std::vector<Record> saved)
+    : graphs_(std::move(graphs)),
+      saved_(std::move(saved)),
+      searches_(graphs_.offsets.size()),
+      spent_(graphs_.offsets.size()),
+      cliques_(graphs_.offsets.size(), Clique{{}, graphs_.vertices}) {
+  saved_.resize(size());
+  for (Clique& clique : cliques_) clique.members.assign(graphs_.vertices > 0, 0);
+}
+
+std::vector<Record> NestedSearch::save() const {
+  std::vector<Record> records = saved_;
+  for (size_t i = 0; i < size(); ++i)
+    if (searches_[i]) records[i] = searches_[i]->save();
+  return records;
+}
+
+// Small graphs take so little time that they get their first attempt whatever the limit.
+void NestedSearch::begin(Runtime& runtime) {
+  constexpr size_t kSmall = 2048, kTooSmallForThreads = 200;
+  if (std::ranges::all_of(searches_, [](const auto& search) { return search != nullptr; })) return;
+  const size_t threads =
+      graphs_.vertices < kTooSmallForThreads ? 1 : std::min(runtime.threads(), size());
+  std::atomic<size_t> next = 0;
+  runtime.on_threads(threads, [&](size_t) {
+    for (size_t i = next++; i < size(); i = next++) {
+      const bool is_cheap = graphs_.vertices <= kSmall || !saved_[i].empty();
+      if (searches_[i] || (!is_cheap && runtime.should_stop())) continue;
+      searches_[i] = std::make_unique<CliqueSearch>(graphs_.conflicts(i), runtime, saved_[i]);
+      saved_[i] = {};
+    }
+  });
+  exchange();
+}
+
+void NestedSearch::advance(double seconds, double budget, Runtime& runtime) {
+  constexpr double kShortestTurn = 0.002, kLongestTurn = 0.1;
+  const double end = seconds_now() + seconds;
+  begin(runtime);
+  for (double start = seconds_now(); start < end && !runtime.should_stop(); start = seconds_now()) {
+    std::vector<size_t> open = by_merit();
+    if (open.empty()) return;
+    std::ranges::stable_partition(open, [&](size_t i) { return !searches_[i]->is_waiting(); });
+    const size_t chosen = open.front();
+    const double turn = std::clamp(spent_[chosen] / 2, kShortestTurn, kLongestTurn);
+    searches_[chosen]->advance(std::min(turn, end - start + kShortestTurn), budget / open.size(),
+                               runtime);
+    spent_[chosen] += seconds_now() - start;
     exchange();
+    if (is_waiting()) return;
   }
+}
 
-  const std::vector<Clique>& cliques() const { return cliques_; }
-  bool exact() const { return std::ranges::all_of(cliques_, &Clique::exact); }
+bool NestedSearch::is_waiting() const {
+  return !loans_.empty() &&
+         std::ranges::all_of(by_merit(), [&](size_t i) { return searches_[i]->is_waiting(); });
+}
 
-  void advance(bool tighten, Runtime& runtime) {
-    const size_t i = most_deserving();
-    const double start = seconds_now();
-    searches_[i]->advance(std::clamp(spent_[i] / 2, 0.002, 0.1), tighten, runtime);
-    spent_[i] += seconds_now() - start;
-    exchange();
+std::optional<Loan> NestedSearch::lend(double seconds, double budget) {
+  std::vector<size_t> open = by_merit(), at_work(size(), 0);
+  if (open.empty()) return {};
+  ++at_work[open.front()];  // this process
+  for (const auto& [number, graph] : loans_) ++at_work[graph];
+  std::ranges::stable_sort(open, {}, [&](size_t i) { return at_work[i]; });
+  for (size_t graph : open) {
+    Record piece = searches_[graph]->lend(loans_made_, seconds, budget / open.size());
+    if (piece.empty()) continue;
+    loans_[loans_made_] = graph;
+    return Loan{loans_made_++, graph, std::move(piece)};
   }
+  return {};
+}
 
- private:
-  size_t size() const { return offsets_.size(); }
+void NestedSearch::take_back(size_t number, Indices report) {
+  const auto loan = loans_.extract(number);
+  if (!loan) return;
+  searches_[loan.mapped()]->take_back(number, report);
+  exchange();
+}
 
-  // A clique is one of every later graph too, and a bound holds for every earlier graph.
-  void exchange() {
-    for (size_t i = 0; i < size(); ++i) {
-      if (i > 0 && cliques_[i - 1].members.size() > cliques_[i].members.size())
-        cliques_[i].members = cliques_[i - 1].members;
-      if (!searches_[i]) continue;
-      searches_[i]->learn_clique(cliques_[i].members);
-      cliques_[i] = searches_[i]->result();
-    }
-    for (size_t i = size() - 1; i-- > 0;) {
-      cliques_[i].upper_bound = std::min(cliques_[i].upper_bound, cliques_[i + 1].upper_bound);
-      if (searches_[i]) searches_[i]->learn_bound(cliques_[i].upper_bound);
-    }
+// A clique is one of every later graph too, and a bound holds for every earlier graph.
+void NestedSearch::exchange() {
+  for (size_t i = 0; i < size(); ++i) {
+    if (i > 0 && cliques_[i - 1].members.size() > cliques_[i].members.size())
+      cliques_[i].members = cliques_[i - 1].members;
+    if (!searches_[i]) continue;
+    searches_[i]->learn_clique(cliques_[i].members);
+    cliques_[i] = searches_[i]->result();
   }
-
-  // Time goes first to the graphs that may yet matter most, and then to those with narrow gaps.
-  size_t most_deserving() const {
-    double best_proved = kInfinity, least = kInfinity;
-    for (size_t i = 0; i < size(); ++i)
-      best_proved = std::min(best_proved, offsets_[i] + cliques_[i].upper_bound);
-    size_t chosen = 0;
-    for (size_t i = 0; i < size(); ++i) {
-      if (cliques_[i].exact()) continue;
-      const size_t found = cliques_[i].members.size(), gap = cliques_[i].upper_bound - found;
-      const double burden =
-          spent_[i] * std::sqrt(gap) / (offsets_[i] + found <= best_proved ? 32 : 1);
-      if (burden < least) least = burden, chosen = i;
-    }
-    return chosen;
+  for (size_t i = size() - 1; i-- > 0;) {
+    cliques_[i].upper_bound = std::min(cliques_[i].upper_bound, cliques_[i + 1].upper_bound);
+    if (searches_[i]) searches_[i]->learn_bound(cliques_[i].upper_bound);
   }
+}
 
-  const std::vector<double>& offsets_;
-  std::vector<std::unique_ptr<CliqueSearch>> searches_;
-  std::vector<double> spent_;
-  std::vector<Clique> cliques_;
-};
+// The open searches. Time goes first to those that may yet matter most, and then to narrow gaps.
+std::vector<size_t> NestedSearch::by_merit() const {
+  constexpr double kPrecedence = 32;
+  double best_proved = kInfinity;
+  for (size_t i = 0; i < size(); ++i)
+    best_proved = std::min(best_proved, graphs_.offsets[i] + cliques_[i].upper_bound);
+  std::vector<size_t> open;
+  for (size_t i = 0; i < size(); ++i)
+    if (searches_[i] && !cliques_[i].exact()) open.push_back(i);
+  std::ranges::stable_sort(open, {}, [&](size_t i) {
+    const size_t found = cliques_[i].members.size(), gap = cliques_[i].upper_bound - found;
+    const bool may_matter_most = graphs_.offsets[i] + found <= best_proved;
+    return spent_[i] * std::sqrt(gap) / (may_matter_most ? kPrecedence : 1);
+  });
+  return open;
+}
 
-}  // namespace
-
-std::vector<Clique> max_cliques(const NestedGraphs& graphs, double time_limit,
-                                const Progress& progress, Runtime& runtime) {
-  constexpr double kReportInterval = 0.1;
+std::vector<Clique> max_cliques(NestedGraphs graphs, double time_limit, Runtime& runtime) {
+  constexpr double kTurn = 0.1;
+  const double end = seconds_now() + time_limit;
   runtime.limit_time(time_limit);
-  Chain chain(graphs, runtime);
-  for (double next_report = 0; !chain.exact() && !runtime.should_stop();) {
-    if (seconds_now() >= next_report) {
-      progress(chain.cliques());
-      next_report = seconds_now() + kReportInterval;
-    }
-    chain.advance(time_limit < kInfinity, runtime);
-  }
-  return chain.cliques();
+  NestedSearch search(std::move(graphs));
+  do {
+    search.advance(kTurn, runtime.threads() * (end - seconds_now()), runtime);
+  } while (!search.exact() && !runtime.should_stop());
+  return search.cliques();
 }
 
 }  // namespace lexiclique

@@ -1,6 +1,9 @@
 // Maximum cliques of a chain of graphs, each a subgraph of the next, on one time budget.
 #pragma once
 
+#include <map>
+#include <optional>
+
 #include "clique/clique.hpp"
 
 namespace lexiclique {
@@ -13,10 +16,47 @@ struct NestedGraphs {
   std::vector<double> offsets;
 };
 
-// Given the cliques so far, a few times a second, on the calling thread.
-using Progress = std::function<void(const std::vector<Clique>&)>;
+// A piece of one graph's search, for another process.
+struct Loan {
+  size_t number, graph;
+  Record piece;
+};
 
-std::vector<Clique> max_cliques(const NestedGraphs& graphs, double time_limit,
-                                const Progress& progress, Runtime& runtime);
+class NestedSearch {
+ public:
+  // `saved` is empty, or has what save() gave for each graph; which may be nothing.
+  explicit NestedSearch(NestedGraphs graphs, std::vector<Record> saved = {});
+
+  const std::vector<Clique>& cliques() const { return cliques_; }
+  bool exact() const { return std::ranges::all_of(cliques_, &Clique::exact); }
+  std::vector<Record> save() const;
+
+  // Searches until all is proved, the runtime stops or about `seconds` have passed. The budget is
+  // as for CliqueSearch::advance.
+  void advance(double seconds, double budget, Runtime& runtime);
+
+  // From a graph that has the fewest others at work on it.
+  std::optional<Loan> lend(double seconds, double budget);
+  void take_back(size_t number, Indices report);
+  // Whether nothing can be proved until a loan comes back.
+  bool is_waiting() const;
+
+ private:
+  size_t size() const { return cliques_.size(); }
+  void begin(Runtime& runtime);
+  void exchange();
+  std::vector<size_t> by_merit() const;
+
+  NestedGraphs graphs_;
+  std::vector<Record> saved_;  // of the searches that have not begun
+  std::vector<std::unique_ptr<CliqueSearch>> searches_;
+  std::vector<double> spent_;
+  std::vector<Clique> cliques_;
+  std::map<size_t, size_t> loans_;  // by number, its graph
+  size_t loans_made_ = 0;
+};
+
+// All at once, within a time limit.
+std::vector<Clique> max_cliques(NestedGraphs graphs, double time_limit, Runtime& runtime);
 
 }  // namespace lexiclique

@@ -16,8 +16,13 @@ std::vector<Index> degeneracy_order(const Subproblem& problem) {
   left.for_each([&](Index v) { counts.set(v, left.count_in(conflicts[v])); });
   for (size_t place = order.size(); place-- > 0;) {
     // Counts only fall, so those that still have the greatest need no new search.
-    if (!worst.any()) counts.keep_greatest(worst = left);
-    const Index v = order[place] = worst.last();
+    if (!worst.any()) {
+      worst = left;
+      counts.trim_to(left);
+      counts.keep_greatest(worst);
+    }
+    const Index v = worst.last();
+    order[place] = v;
     left.erase(v);
     worst.erase(v);
     worst.drop(conflicts[v]);

@@ -22,6 +22,7 @@ struct Subproblem {
   // leaves the candidates when it has been tried.
   std::vector<Index> branches;
   bool expanded = false;
+  double share = 1;  // of the whole tree, if all branches at a level were of one size
 
   template <size_t W>
   Bitset<W> candidate_set() const {

@@ -10,10 +10,23 @@ bool simplify(Subproblem& problem, size_t floor, Runtime& runtime) {
   return with_width(problem.candidates.size(), [&]<size_t W>() {
     const size_t left = reduce<W>(problem, floor, runtime);
     if (left == 0) return false;
-    if (!problem.graph->ordered || left < 0.85 * problem.graph->conflicts.rows())
+    // Below this part of the matrix, a fresh order saves more nodes than it costs.
+    constexpr double kShrunk = 0.85;
+    if (!problem.graph->ordered || left < kShrunk * problem.graph->conflicts.rows())
       compact(problem, degeneracy_order<W>(problem));
     return true;
   });
+}
+
+// Takes the `count` branches that would have been tried last, by when the others have left.
+static Subproblem split_branches(Subproblem& problem, size_t count) {
+  Subproblem part = problem;
+  part.branches.resize(count);
+  part.share = problem.share * count / problem.branches.size();
+  problem.share -= part.share;
+  problem.branches.erase(problem.branches.begin(), problem.branches.begin() + count);
+  for (Index v : problem.branches) erase(part.candidates.data(), v);
+  return part;
 }
 
 // One thread's depth-first walk. Entries of the stack above `depth_` are kept for their storage.
@@ -38,7 +51,9 @@ class Tree::Explorer {
         }
       }
       publish([&] {
-        std::move(stack_.begin(), stack_.begin() + depth_, std::back_inserter(tree_.open_));
+        for (Subproblem& problem : std::span(stack_).first(depth_))
+          if (!problem.expanded || !problem.branches.empty())
+            tree_.open_.push_back(std::move(problem));
         --tree_.busy_;
       });
     }
@@ -74,16 +89,27 @@ class Tree::Explorer {
     tree_.changed_.notify_all();
   }
 
+  // Nearly all subproblems are leaves, and nearly all of those fall to a bound in their parent's
+  // order. Only the others repay reductions and an order of their own.
   void expand(Subproblem& problem) {
+    constexpr size_t kFewBranches = 6;
     problem.expanded = true;
     problem.branches.clear();
+    tree_.best_.offer(problem.clique);
+    if (problem.graph->ordered && find_branches(problem, kFewBranches)) return;
     const bool open = simplify(problem, tree_.floor(), slice_.runtime);
     tree_.best_.offer(problem.clique);
-    if (!open) return;
-    with_width(problem.candidates.size(), [&]<size_t W>() {
-      Bound<W>(problem, scratch_, slice_.runtime)
-          .unabsorbed(tree_.floor() - problem.clique.size())
-          .for_each([&](Index v) { problem.branches.push_back(v); });
+    if (open) find_branches(problem, problem.graph->conflicts.rows());
+  }
+
+  // Unless there would be more than `most`.
+  bool find_branches(Subproblem& problem, size_t most) {
+    return with_width(problem.candidates.size(), [&]<size_t W>() {
+      Bound<W> bound(problem, scratch_, slice_.runtime);
+      const Bitset<W>& rest = bound.unabsorbed(tree_.floor() - problem.clique.size(), most);
+      if (rest.count() > most) return false;
+      rest.for_each([&](Index v) { problem.branches.push_back(v); });
+      return true;
     });
   }
 
@@ -92,9 +118,13 @@ class Tree::Explorer {
     Subproblem &parent = stack_[depth_ - 1], &child = stack_[depth_];
     ++depth_;
     const Index v = parent.branches.back();
+    child.share = parent.share / parent.branches.size();
+    parent.share -= child.share;
     parent.branches.pop_back();
     erase(parent.candidates.data(), v);
-    child = parent;
+    if (child.graph != parent.graph) child.graph = parent.graph;  // spares a shared counter
+    child.clique = parent.clique;
+    child.candidates = parent.candidates;
     child.expanded = false;
     child.clique.push_back(child.graph->labels[v]);
     const Word* conflicts = child.graph->conflicts[v];
@@ -104,12 +134,9 @@ class Tree::Explorer {
   // Gives away the later half of the branches that are nearest the root.
   void donate() {
     for (size_t level = 0; level + 1 < depth_; ++level) {
-      std::vector<Index>& own = stack_[level].branches;
-      if (own.empty()) continue;
-      Subproblem gift = stack_[level];
-      gift.branches.resize(ceil_div(own.size(), 2));
-      own.erase(own.begin(), own.begin() + gift.branches.size());
-      for (Index v : own) erase(gift.candidates.data(), v);
+      const size_t branches = stack_[level].branches.size();
+      if (branches == 0) continue;
+      Subproblem gift = split_branches(stack_[level], ceil_div(branches, 2));
       return publish([&] { tree_.open_.push_back(std::move(gift)); });
     }
   }
@@ -122,5 +149,23 @@ class Tree::Explorer {
 };
 
 void Tree::explore(const Slice& slice, size_t max_nodes) { Explorer(*this, slice).run(max_nodes); }
+
+double Tree::share_left() const {
+  double share = 0;
+  for (const Subproblem& problem : open_) share += problem.share;
+  return share;
+}
+
+std::optional<Subproblem> Tree::split_off(double share) {
+  if (open_.empty()) return {};
+  const auto largest = std::ranges::max_element(open_, {}, &Subproblem::share);
+  const size_t branches = largest->expanded ? largest->branches.size() : 1;
+  const size_t count = std::max(1.0, std::min<double>(branches, branches * share / largest->share));
+  if (count < branches) return split_branches(*largest, count);
+  if (open_.size() == 1) return {};
+  Subproblem whole = std::move(*largest);
+  open_.erase(largest);
+  return whole;
+}
 
 }  // namespace lexiclique

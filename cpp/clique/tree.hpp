@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <optional>
 
 #include "clique/subproblem.hpp"
 
@@ -16,16 +17,26 @@ bool simplify(Subproblem& problem, size_t floor, Runtime& runtime);
 // another's, from as near the root as possible.
 class Tree {
  public:
-  Tree(Subproblem root, Incumbent& best, size_t floor = 0) : best_(best), floor_(floor) {
-    open_.push_back(std::move(root));
-  }
+  Tree(std::vector<Subproblem> open, Incumbent& best, size_t floor = 0)
+      : best_(best), floor_(floor), open_(std::move(open)) {}
 
   // Any number of threads may call this at once. Each expands at most `max_nodes` subproblems.
   void explore(const Slice& slice, size_t max_nodes = ~size_t{0});
 
-  // If so, no clique is larger than floor(). Only for when no thread is exploring.
-  bool exhausted() const { return open_.empty(); }
   size_t floor() const { return std::max(floor_, best_.size()); }
+
+  // The rest is only for when no thread is exploring.
+
+  // A clique that is larger than floor() lies in one of these, or in one that was split off.
+  const std::vector<Subproblem>& open() const { return open_; }
+  double share_left() const;
+
+  // About this share of the whole tree, to be explored elsewhere; but never all that is open.
+  std::optional<Subproblem> split_off(double share);
+  void add(Subproblem problem) { open_.insert(open_.begin(), std::move(problem)); }
+
+  // What was ruled out under the old floor stays ruled out.
+  void raise_floor(size_t floor) { floor_ = std::max(floor_, floor); }
 
  private:
   class Explorer;

@@ -1,74 +1,114 @@
-"""Who may do what.
+"""Who is calling.
 
 Credentials travel only in the Authorization header, never in a cookie, so another site's page
-cannot make the browser send them. The token allows everything. A sign-in link holds a code, good
-once and for an hour, that the dashboard trades for a pass, which allows looking and cancelling.
+cannot make the browser send them. A sign-in link holds a code, good once and for an hour, that the
+dashboard trades for a pass. A pass allows looking, and steering its holder's jobs.
 """
 
 import hmac
+import logging
 import secrets
-import time
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from itsdangerous import BadData, URLSafeTimedSerializer
+
+from lexiclique.exceptions import ForbiddenError
+from lexiclique.store import people
+from lexiclique.store.connection import Store
 
 _CODE_SECONDS = 3_600
 _PASS_SECONDS = 30 * 86_400
+_SERVICE = "service"  # stands for its own token, where others have their token's digest
+_LOOKUPS = CapacityLimiter(1)  # a thread of their own, so that no slow query holds them up
+_log = logging.getLogger("lexiclique")
 
 
 class Gate:
-    def __init__(self, token: str, from_file: bool) -> None:
-        self._token = token.encode()
-        self._spent: set[str] = set()
+    def __init__(self, store: Store, token: str, from_file: bool) -> None:
+        self._store, self._token = store, token.encode()
+        self._codes = URLSafeTimedSerializer(token, salt="code")
+        self._passes = URLSafeTimedSerializer(token, salt="pass")
         self._hint = (
             "`lexiclique serve` keeps it in its user's file ~/.config/lexiclique/token (on Linux)"
             if from_file
             else "it is the service's LEXICLIQUE_TOKEN"
         )
 
-    def issue_code(self) -> str:
-        return self._issue("code", _CODE_SECONDS)
+    def issue_code(self, token: str | None = None) -> str:
+        """It signs in the token's holder; by default as the service's own token."""
+        holder = _SERVICE if token is None else self._holder(token)
+        return self._codes.dumps({"holder": holder, "nonce": secrets.token_hex(8)})
 
-    def trade(self, secret: str) -> str:
-        """A pass, for a code or for the token itself."""
-        if not self._is_token(secret):
-            if secret in self._spent or not self._is_valid("code", secret):
-                raise HTTPException(401, "This link is used up or too old, or the token is wrong.")
-            self._spent.add(secret)
-        return self._issue("pass", _PASS_SECONDS)
+    def trade(self, secret: str) -> dict[str, str | None]:
+        """A pass and its holder's name, for a code or a token."""
+        holder = self._holder(secret)
+        if code := _verified(self._codes, secret, _CODE_SECONDS):
+            with self._store.writing() as connection:
+                if people.use_link(connection, code["nonce"], _CODE_SECONDS):
+                    holder = code["holder"]
+        name = None if holder == _SERVICE else self._name(holder)
+        if holder != _SERVICE and name is None:
+            raise HTTPException(401, "This link is used up or too old, or the token is wrong.")
+        return {"pass": self._passes.dumps(holder), "name": name}
 
-    def admit(self, secret: str, with_pass: bool) -> None:
-        if not (self._is_token(secret) or (with_pass and self._is_valid("pass", secret))):
-            message = f"send the service's token, as 'Authorization: Bearer TOKEN'; {self._hint}"
-            message = f"that token is wrong; {self._hint}" if secret else message
-            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+    async def admit(self, secret: str, with_pass: bool) -> str | None:
+        """The caller's name; None for the service's own token."""
+        holder = self._holder(secret)
+        if holder != _SERVICE and with_pass:
+            holder = _verified(self._passes, secret, _PASS_SECONDS) or holder
+        if holder == _SERVICE:
+            return None
+        if secret and (name := await to_thread.run_sync(self._name, holder, limiter=_LOOKUPS)):
+            return name
+        missing = "send the service's token, as 'Authorization: Bearer TOKEN'"
+        cause = "that token is wrong, or revoked" if secret else missing
+        raise HTTPException(401, f"{cause}; {self._hint}", {"WWW-Authenticate": "Bearer"})
 
-    def _is_token(self, secret: str) -> bool:
-        return hmac.compare_digest(secret.encode(errors="replace"), self._token)
+    def _holder(self, token: str) -> str:
+        is_own = hmac.compare_digest(token.encode(errors="replace"), self._token)
+        return _SERVICE if is_own else people.digest_of(token)
 
-    def _issue(self, purpose: str, seconds: int) -> str:
-        return self._signed(purpose, f"{int(time.time()) + seconds}.{secrets.token_hex(4)}")
+    def _name(self, digest: str) -> str | None:
+        with self._store.reading() as connection:
+            return people.holder_of(connection, digest)
 
-    def _is_valid(self, purpose: str, secret: str) -> bool:
-        claim = secret.rpartition(".")[0]
-        is_ours = secret.isascii() and hmac.compare_digest(secret, self._signed(purpose, claim))
-        return is_ours and time.time() < int(claim.partition(".")[0])
 
-    def _signed(self, purpose: str, claim: str) -> str:
-        signature = hmac.digest(self._token, f"{purpose} {claim}".encode(), "sha256")
-        return f"{claim}.{signature.hex()[:32]}"
+def _verified(signer: URLSafeTimedSerializer, secret: str, seconds: int) -> Any:
+    with suppress(BadData, UnicodeError):
+        return signer.loads(secret, max_age=seconds)
+
+
+def note_change(what: str) -> None:
+    name = people.acting.get()
+    _log.info("%s %s", "the service's token" if name is None else repr(name), what)
 
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-async def _owner(request: Request, bearer: _Bearer) -> None:
-    request.app.state.context.gate.admit(bearer.credentials if bearer else "", with_pass=False)
+async def _secret(bearer: _Bearer) -> str:
+    return bearer.credentials if bearer else ""
 
 
-async def _viewer(request: Request, bearer: _Bearer) -> None:
-    request.app.state.context.gate.admit(bearer.credentials if bearer else "", with_pass=True)
+Secret = Annotated[str, Depends(_secret)]
 
 
-OWNER, VIEWER = [Depends(_owner)], [Depends(_viewer)]
+async def _writer(request: Request, secret: Secret) -> None:
+    people.acting.set(await request.app.state.context.gate.admit(secret, with_pass=False))
+
+
+async def _viewer(request: Request, secret: Secret) -> None:
+    people.acting.set(await request.app.state.context.gate.admit(secret, with_pass=True))
+
+
+async def _keeper(request: Request, secret: Secret) -> None:
+    await _writer(request, secret)
+    if people.acting.get() is not None:
+        raise ForbiddenError("only the service's own token may manage tokens")
+
+
+WRITER, VIEWER, KEEPER = [Depends(_writer)], [Depends(_viewer)], [Depends(_keeper)]

@@ -4,19 +4,23 @@ import gzip
 import io
 import json
 import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import zstandard
+from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException, Request
 
 from lexiclique import _core, limits
 from lexiclique.archives.arrays import read_header, read_values
 from lexiclique.exceptions import InputError
-from lexiclique.packing import pack_matrix, unpack_matrix
+from lexiclique.packing import pack_matrix, read_layout, unpack_matrix
 from lexiclique.population import Errors, as_errors
 from lexiclique.remote import protocol
 from lexiclique.system.environment import Environment
+from lexiclique_service.context import Context
 
 JSON, NPY = "application/json", "application/x-npy"
 _SPECIAL = {
@@ -27,7 +31,13 @@ _SPECIAL = {
     "-infinity": float("-inf"),
     "-inf": float("-inf"),
 }
-_TEXT_OPTIONS = ("run", "method")
+_TEXT_OPTIONS = ("run", "run_key", "method")
+_GZIP_RATIO = 1_032  # the most that the format allows
+_JSON_GROWTH = 12  # as Python's objects
+_ROW_BYTES = 40  # for finding duplicates
+_LAYOUT_BYTES = 200
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -54,20 +64,45 @@ def _largest_body(request: Request, environment: Environment) -> int:
     )
 
 
-async def receive(request: Request, environment: Environment) -> bytes:
-    most = _largest_body(request, environment)
-    limits.enforce(int(request.headers.get("content-length", 0)), most, "body (bytes)")
-    pieces, size = [], 0
-    async for piece in request.stream():
-        limits.enforce(size := size + len(piece), most, "body (bytes)")
-        pieces.append(piece)
-    return b"".join(pieces)
+async def handle(
+    request: Request,
+    context: Context,
+    work: Callable[[bytes], Result],
+    threads: CapacityLimiter | None = None,
+) -> Result:
+    """Receive the body, and `work` on it in a thread, within the memory that uploads share."""
+    most = _largest_body(request, context.environment)
+    declared = request.headers.get("content-length")
+    limits.enforce(int(declared or 0), most, "body (bytes)")
+    async with context.receiving.claim(int(declared or most)):
+        received = io.BytesIO()
+        async for piece in request.stream():
+            received.write(piece)
+            limits.enforce(received.tell(), most, "body (bytes)")
+        body = received.getvalue()
+        async with context.decoding.claim(_working_bytes(request, body, most)):
+            return await to_thread.run_sync(work, body, limiter=threads)
 
 
-def decode(request: Request, body: bytes, environment: Environment) -> Upload:
-    matrix, options = parse(request, body, environment)
+def _working_bytes(request: Request, body: bytes, most: int) -> int:
+    """About the most memory that decoding and storing the body takes."""
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    size = {"identity": len(body), "gzip": min(most, _GZIP_RATIO * len(body))}.get(encoding, most)
+    if media_type(request) == JSON:
+        return _JSON_GROWTH * size
+    if media_type(request) == protocol.PACKED and encoding == "identity":
+        start = body.find(b"\n") + 1
+        with suppress(InputError):  # decoding will report it
+            layout = read_layout(body[start : start + _LAYOUT_BYTES])
+            size += layout.rows * (layout.cases * layout.item_bytes + _ROW_BYTES) // 2
+    return 2 * size
+
+
+def decode(request: Request, body: bytes, environment: Environment, matrix_name: str) -> Upload:
+    matrix, options = parse(request, body, environment, matrix_name)
     if matrix is None:
-        raise InputError("errors must be a list with one list of numbers for each individual")
+        raise InputError(f"{matrix_name} must be a list with one list of numbers for each row")
+    limits.enforce(len(matrix), limits.ROWS, f"{matrix_name} (rows)")
     is_packed = media_type(request) == protocol.PACKED and "content-encoding" not in request.headers
     return Upload(matrix, body.partition(b"\n")[2] if is_packed else pack_matrix(matrix), options)
 
@@ -108,15 +143,15 @@ def _decompress(body: bytes, encoding: str, most: int) -> bytes:
         return body
     if encoding not in ("gzip", "zstd"):
         raise HTTPException(415, "Content-Encoding must be gzip or zstd")
-    pieces, size = [], 0
+    plain = io.BytesIO()
     try:
         with (gzip if encoding == "gzip" else zstandard).open(io.BytesIO(body), "rb") as stream:
             while piece := stream.read(2**22):
-                limits.enforce(size := size + len(piece), most, "body (bytes after decompression)")
-                pieces.append(piece)
+                plain.write(piece)
+                limits.enforce(plain.tell(), most, "body (bytes after decompression)")
     except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
         raise InputError(f"body: it is not valid {encoding}: {error}") from None
-    return b"".join(pieces)
+    return plain.getvalue()
 
 
 def _url_options(request: Request) -> dict[str, Any]:

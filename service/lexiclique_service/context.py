@@ -10,6 +10,7 @@ from lexiclique.system.broker import Broker
 from lexiclique.system.environment import Environment
 from lexiclique_service.access import Gate
 from lexiclique_service.endings import Endings
+from lexiclique_service.memory import Budget
 
 
 class Context:
@@ -18,8 +19,13 @@ class Context:
         self.database = Database(environment.database_url)
         self.store = self.database.store
         self.broker = Broker(environment.broker_url, self.store.name)
-        self.gate = Gate(environment.token or make_token(), from_file=not environment.token)
+        self.gate = Gate(
+            self.store, environment.token or make_token(), from_file=not environment.token
+        )
         self.endings = Endings()
+        # An upload waits for the first, then the second, and so never for one that waits for it.
+        self.receiving = Budget(environment.max_upload_bytes // 2, free_bytes=4_000_000)
+        self.decoding = Budget(environment.max_upload_bytes // 2, free_bytes=40_000_000)
 
 
 async def _context(request: Request) -> Context:

@@ -8,10 +8,11 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Body, Header, Query, Request
 from fastapi.responses import JSONResponse
 
+from lexiclique.exceptions import InputError
 from lexiclique.results.fields import Row, as_text
-from lexiclique.store import history, job_lists
-from lexiclique_service import bodies, schemas, submissions
-from lexiclique_service.access import OWNER, VIEWER
+from lexiclique.store import history, job_lists, jobs, workers
+from lexiclique_service import bodies, replies, schemas, submissions
+from lexiclique_service.access import VIEWER, WRITER, note_change
 from lexiclique_service.context import Context, Shared
 
 router = APIRouter(tags=["jobs"], responses=schemas.FAULTS)
@@ -35,7 +36,7 @@ Key = Annotated[
 ]
 
 
-@router.post("/selections", dependencies=OWNER, **schemas.submission(schemas.Selection))
+@router.post("/selections", dependencies=WRITER, **schemas.submission(schemas.Selection))
 async def select(
     request: Request, context: Shared, wait: Wait = 0, key: Key = None
 ) -> JSONResponse:
@@ -43,7 +44,7 @@ async def select(
     return await _submit(request, context, "selection", submissions.submit_selection, key, wait)
 
 
-@router.post("/analyses", dependencies=OWNER, **schemas.submission(schemas.Analysis))
+@router.post("/analyses", dependencies=WRITER, **schemas.submission(schemas.Analysis))
 async def analyze(
     request: Request, context: Shared, wait: Wait = 0, key: Key = None
 ) -> JSONResponse:
@@ -52,7 +53,7 @@ async def analyze(
     return await _submit(request, context, "analysis", submissions.submit_analysis, key, wait)
 
 
-@router.post("/generations", dependencies=OWNER, **schemas.submission(schemas.Analysis))
+@router.post("/generations", dependencies=WRITER, **schemas.submission(schemas.Analysis))
 async def record(
     request: Request, context: Shared, wait: Wait = 0, key: Key = None
 ) -> JSONResponse:
@@ -60,15 +61,24 @@ async def record(
     return await _submit(request, context, "analysis", submissions.submit_generation, key, wait)
 
 
+@router.post("/cliques", dependencies=WRITER, **schemas.submission(schemas.Graph))
+async def find_clique(
+    request: Request, context: Shared, wait: Wait = 0, key: Key = None
+) -> JSONResponse:
+    """Find a maximum clique of any graph. It is a job of the analysis queue."""
+    submit = submissions.submit_clique
+    return await _submit(request, context, "analysis", submit, key, wait, "adjacency")
+
+
 @router.post("/jobs/unsettled", dependencies=VIEWER, include_in_schema=False)
 def unsettled(
-    context: Shared, jobs: Annotated[list[str], Body(embed=True, max_length=1000)]
+    context: Shared, ids: Annotated[list[str], Body(embed=True, alias="jobs", max_length=1000)]
 ) -> list[Row]:
     with context.store.reading() as connection:
-        return job_lists.unsettled(connection, [job for job in jobs if job.isalnum()])
+        return job_lists.unsettled(connection, [job for job in ids if job.isalnum()])
 
 
-@router.get("/jobs", dependencies=VIEWER)
+@router.get("/jobs", dependencies=VIEWER, response_model=replies.Jobs)
 def list_jobs(
     context: Shared,
     state: Literal["queued", "running", "done", "failed", "cancelled"] | None = None,
@@ -81,13 +91,13 @@ def list_jobs(
         return job_lists.overview(connection, state, limit, offset, run and as_text(run, "run"))
 
 
-@router.get("/jobs/{job_id}", dependencies=VIEWER, response_model=schemas.Job)
+@router.get("/jobs/{job_id}", dependencies=VIEWER, response_model=replies.Job)
 async def show_job(job_id: str, context: Shared, wait: Wait = 0) -> JSONResponse:
     """A job's state, progress and result."""
     return JSONResponse(await _await_end(context, await _describe(context, job_id), wait))
 
 
-@router.post("/jobs/{job_id}/cancel", dependencies=VIEWER, response_model=schemas.Job)
+@router.post("/jobs/{job_id}/cancel", dependencies=VIEWER, response_model=replies.Job)
 async def cancel_job(job_id: str, context: Shared) -> JSONResponse:
     """Cancel a job, unless it has ended."""
 
@@ -98,15 +108,41 @@ async def cancel_job(job_id: str, context: Shared) -> JSONResponse:
 
     job = await to_thread.run_sync(cancel)
     context.endings.notify(job_id)
+    note_change(f"cancelled job {job_id}, of run {job['run']!r}")
     return JSONResponse(job)
 
 
-@router.post(
-    "/jobs/{job_id}/extend", dependencies=OWNER, response_model=schemas.Job, status_code=202
-)
+@router.post("/jobs/cancel", dependencies=VIEWER)
+def cancel_run(context: Shared, run: str) -> dict[str, list[str]]:
+    """Cancel every job of a run that has not ended, and list them as `jobs`."""
+    with context.store.writing() as connection:
+        cancelled = history.cancel_run(connection, as_text(run, "run"))
+    note_change(f"cancelled {len(cancelled)} jobs of run {run!r}")
+    return {"jobs": cancelled}
+
+
+@router.post("/jobs/{job_id}/stop", dependencies=VIEWER, response_model=replies.Job)
+async def stop_job(job_id: str, context: Shared, wait: Wait = 0) -> JSONResponse:
+    """End a search, and keep what it has found."""
+
+    def stop() -> Row:
+        with context.store.writing() as connection:
+            job = job_lists.describe(connection, job_id)
+            if job["kind"] == "selection":
+                raise InputError(f"job {job_id} is a selection, which can only be cancelled")
+            history.lock_job(connection, job)
+            jobs.set_time_limit(connection, job_id, 0)
+        note_change(f"stopped job {job_id}")
+        return job
+
+    return JSONResponse(await _await_end(context, await to_thread.run_sync(stop), wait))
+
+
+@router.post("/jobs/{job_id}/extend", dependencies=VIEWER, **schemas.JOB_REPLIES)
 def extend_job(job_id: str, time_limit: float, context: Shared, key: Key = None) -> JSONResponse:
-    """Make a new job that gives an unproved analysis a longer time limit."""
-    return _reply(submissions.extend_analysis(context, job_id, time_limit, key))
+    """Give a search a longer time limit, as a total. If the job has ended, a new one goes on from
+    where it stopped."""
+    return _reply(submissions.extend_search(context, job_id, time_limit, key))
 
 
 async def _submit(
@@ -116,12 +152,12 @@ async def _submit(
     submit: Callable[[Context, bodies.Upload, str | None], Row],
     key: str | None,
     wait: float,
+    matrix_name: str = "errors",
 ) -> JSONResponse:
-    body = await bodies.receive(request, context.environment)
-    job = await to_thread.run_sync(
-        lambda: submit(context, bodies.decode(request, body, context.environment), key),
-        limiter=_THREADS[kind],
-    )
+    def store(body: bytes) -> Row:
+        return submit(context, bodies.decode(request, body, context.environment, matrix_name), key)
+
+    job = await bodies.handle(request, context, store, _THREADS[kind])
     return _reply(job | await _await_end(context, job, wait))
 
 
@@ -140,7 +176,10 @@ async def _await_end(context: Context, job: Row, seconds: float) -> Row:
 async def _describe(context: Context, job_id: str) -> Row:
     def describe() -> Row:
         with context.store.reading() as connection:
-            return job_lists.describe(connection, job_id)
+            job = job_lists.describe(connection, job_id)
+            if job["state"] == "queued":
+                job["live_workers"] = workers.count_live(connection, job["kind"])
+            return job
 
     return await to_thread.run_sync(describe, limiter=_THREADS["waiting"])
 

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
@@ -15,7 +15,7 @@ from lexiclique.population import Errors
 from lexiclique.selection.lazy import Cells, LazyRequest, Rounds, as_told
 from lexiclique.system.environment import Environment
 from lexiclique_service import bodies, schemas
-from lexiclique_service.access import OWNER
+from lexiclique_service.access import WRITER
 from lexiclique_service.context import Shared
 
 router = APIRouter(tags=["jobs"], responses=schemas.FAULTS)
@@ -23,16 +23,15 @@ router = APIRouter(tags=["jobs"], responses=schemas.FAULTS)
 _THREADS = CapacityLimiter(2)
 
 
-@router.post("/lazy-rounds", dependencies=OWNER, **schemas.LAZY_ROUND)
+@router.post("/lazy-rounds", dependencies=WRITER, **schemas.LAZY_ROUND)
 async def lazy_round(request: Request, context: Shared) -> JSONResponse:
     """Which errors lazy selection needs next; or, once it has all it needs, the parents."""
-    body = await bodies.receive(request, context.environment)
 
-    def answer() -> JSONResponse:
+    def answer(body: bytes) -> JSONResponse:
         known, options = bodies.parse(request, body, context.environment, matrix_name="known")
         return JSONResponse(_advance(known, options, context.environment))
 
-    return await to_thread.run_sync(answer, limiter=_THREADS)
+    return await bodies.handle(request, context, answer, _THREADS)
 
 
 def _advance(

@@ -12,7 +12,7 @@ from lexiclique.results.exports import MEDIA_TYPES, export
 from lexiclique.results.fields import COLUMNS, Row, split_tags
 from lexiclique_service.access import VIEWER
 from lexiclique_service.context import Shared
-from lexiclique_service.schemas import FAULTS
+from lexiclique_service.schemas import FAULTS, table_reply
 
 router = APIRouter(tags=["history"], responses=FAULTS, dependencies=VIEWER)
 
@@ -61,44 +61,47 @@ class SummaryChoice(OutcomeChoice, CurveChoice):
 
 
 def respond(rows: Iterable[Row], kind: str, form: str) -> Response:
-    return StreamingResponse(export(rows, form, COLUMNS[kind]), media_type=MEDIA_TYPES[form])
+    # Without this, the API page would take a Parquet file for text.
+    saved = {"Content-Disposition": f'attachment; filename="{kind}.{form}"'}
+    headers = None if form == "json" else saved
+    return StreamingResponse(export(rows, form, COLUMNS[kind]), 200, headers, MEDIA_TYPES[form])
 
 
 def _answer(context: Shared, kind: str, choice: Choice) -> Response:
     return respond(context.database.stream(kind, choice.query()), kind, choice.format)
 
 
-@router.get("/history")
+@router.get("/history", **table_reply("history"))
 def history(context: Shared, choice: Annotated[HistoryChoice, Query()]) -> Response:
     """A row for each stored generation, with its logged values and its run's tags."""
     return _answer(context, "history", choice)
 
 
-@router.get("/curves")
+@router.get("/curves", **table_reply("curves"))
 def curves(context: Shared, choice: Annotated[CurveChoice, Query()]) -> Response:
     """k and the running-time bound, for each generation and ε."""
     return _answer(context, "curves", choice)
 
 
-@router.get("/summary")
+@router.get("/summary", **table_reply("summary"))
 def summary(context: Shared, choice: Annotated[SummaryChoice, Query()]) -> Response:
     """A measure's median and quartiles across runs; by default that of `clusters`."""
     return _answer(context, "summary", choice)
 
 
-@router.get("/outcomes")
+@router.get("/outcomes", **table_reply("outcomes"))
 def outcomes(context: Shared, choice: Annotated[OutcomeChoice, Query()]) -> Response:
     """How many runs of each group solved their problem, and when."""
     return _answer(context, "outcomes", choice)
 
 
-@router.get("/runs")
+@router.get("/runs", **table_reply("runs"))
 def runs(context: Shared, choice: Annotated[HistoryChoice, Query()]) -> Response:
     """A row for each run. With `generations`, it counts only those."""
     return _answer(context, "runs", choice)
 
 
-@router.get("/measures")
+@router.get("/measures", **table_reply("measures"))
 def measures(context: Shared, choice: Annotated[Choice, Query()]) -> Response:
     """What can be summarised for these runs: the figures, and their logged values."""
     return _answer(context, "measures", choice)

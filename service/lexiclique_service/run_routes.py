@@ -4,7 +4,6 @@ import io
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from anyio import to_thread
 from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -17,7 +16,7 @@ from lexiclique.results.parcel import Origin, Parcel
 from lexiclique.results.query import as_generations
 from lexiclique.store import parcels, reanalyses
 from lexiclique_service import bodies, schemas, submissions
-from lexiclique_service.access import OWNER, VIEWER
+from lexiclique_service.access import VIEWER, WRITER, note_change
 from lexiclique_service.context import Shared
 from lexiclique_service.query_routes import SPAN, Generations
 
@@ -63,31 +62,37 @@ class Changed(_OfRun):
     pass
 
 
-@router.post("/runs", dependencies=OWNER)
+@router.post("/runs", dependencies=WRITER)
 def open_run(context: Shared, new: NewRun) -> OpenedRun:
     """Make a run if it is new, and add the tags that it lacks."""
     name, tags = as_text(new.run, "run"), as_tags(new.tags)
     opening = context.database.open(name, tags, new.restart_at, new.origin)
+    if new.restart_at is not None:
+        note_change(f"restarted run {name!r} at generation {new.restart_at}")
     return OpenedRun(run=name, run_key=opening.key, added_tags=opening.added_tags)
 
 
-@router.patch("/runs", dependencies=OWNER)
+@router.patch("/runs", dependencies=WRITER)
 def change_run(context: Shared, change: RunChange) -> Changed:
     """Set or remove tags of a run, or rename it."""
     name = None if change.name is None else as_text(change.name, "name")
     tags, remove = as_tags(change.tags), as_names(change.remove)
     context.database.change_run(as_text(change.run, "run"), tags, remove, name)
+    note_change(
+        f"changed run {change.run!r}: {change.model_dump(exclude={'run'}, exclude_defaults=True)}"
+    )
     return Changed(run=name or change.run)
 
 
-@router.delete("/runs", dependencies=OWNER)
+@router.delete("/runs", dependencies=WRITER)
 def delete_run(context: Shared, run: str, generations: Span = None) -> Changed:
     """Delete the run with exactly this name, or some of its generations."""
     context.database.delete(run, generations)
+    note_change(f"deleted {_part(run, generations)}")
     return Changed(run=run)
 
 
-@router.post("/log", dependencies=OWNER)
+@router.post("/log", dependencies=WRITER)
 def log(context: Shared, entry: Log) -> Changed:
     """Store your own numbers with a generation."""
     name, key = as_text(entry.run, "run"), entry.run_key and as_text(entry.run_key, "run_key")
@@ -108,14 +113,15 @@ def read_errors(
     return Response(file.getvalue(), media_type=bodies.NPY)
 
 
-@router.delete("/errors", dependencies=OWNER)
+@router.delete("/errors", dependencies=WRITER)
 def drop_errors(context: Shared, run: str, generations: Span = None) -> Changed:
     """Free a run's kept matrices. Its figures stay."""
     context.database.drop_errors(run, generations)
+    note_change(f"deleted the matrices of {_part(run, generations)}")
     return Changed(run=run)
 
 
-@router.post("/reanalyses", dependencies=OWNER)
+@router.post("/reanalyses", dependencies=WRITER)
 def reanalyze(
     context: Shared,
     choice: Annotated[Generations, Query()],
@@ -129,6 +135,7 @@ def reanalyze(
     AnalysisRequest.of(**given)
     with context.store.writing() as connection:
         planned = reanalyses.plan(connection, choice.query(), given, replace, _BY_SERVICE)
+    note_change(f"asked for {len(planned.jobs)} analyses again, with replace={replace}: {choice!r}")
     for _ in planned.jobs[:50]:  # the sweeper rings for the rest
         context.broker.ring("analysis")
     return planned
@@ -145,15 +152,17 @@ def export(context: Shared, run: str, generations: Span = None, matrices: bool =
     return Response(parcel.pack(), media_type=PACKED)
 
 
-@router.post("/parcels", dependencies=OWNER, include_in_schema=False, **schemas.OWN_BODY_LIMIT)
+@router.post("/parcels", dependencies=WRITER, include_in_schema=False, **schemas.OWN_BODY_LIMIT)
 async def receive(request: Request, context: Shared) -> Changed:
-    body = await bodies.receive(request, context.environment)
-
-    def store() -> str:
+    def store(body: bytes) -> str:
         parcel = Parcel.unpack(body)
         parcel.check_matrices(context.environment.max_cells)
         with context.store.writing() as connection:
             parcels.receive(connection, parcel, _BY_SERVICE)
         return parcel.run
 
-    return Changed(run=await to_thread.run_sync(store))
+    return Changed(run=await bodies.handle(request, context, store))
+
+
+def _part(run: str, generations: str | None) -> str:
+    return f"run {run!r}" + ("" if generations is None else f", generations {generations!r}")

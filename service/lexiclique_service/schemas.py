@@ -1,7 +1,8 @@
-"""The shapes that the OpenAPI docs show. The library itself checks the values, so that a mistake
+"""The requests that the OpenAPI docs show. The library itself checks the values, so that a mistake
 gets the same message here as in Python."""
 
 import sys
+from types import GenericAlias
 from typing import Any, Literal
 
 from fastapi import Response
@@ -9,8 +10,10 @@ from pydantic import BaseModel, Field, create_model
 
 from lexiclique.diversity import measures
 from lexiclique.options import Option
+from lexiclique.results.exports import MEDIA_TYPES
 from lexiclique.selection import methods
 from lexiclique_service.bodies import JSON, NPY
+from lexiclique_service.replies import ROWS, Job
 
 
 def _fields(table: dict[str, Option]) -> dict[str, Any]:
@@ -34,7 +37,7 @@ class _Selection(_Matrix):
 
     n: int | None = Field(None, description="How many parents; by default one for each row.")
     method: str = Field("lexicase", json_schema_extra={"enum": list(methods.METHODS)})
-    seed: int | None = None
+    seed: int | None = Field(None, description="A negative one stands for its 64 bits.")
     maximize: bool = False
     analysis: dict[str, Any] | None = Field(
         None, description="Also record the matrix, with these options of /generations."
@@ -62,23 +65,9 @@ Selection = create_model("Selection", __base__=_Selection, **_fields(methods.OPT
 Analysis = create_model("Analysis", __base__=_Analysis, **_fields(measures.OPTIONS))
 
 
-class Job(BaseModel):
-    id: str
-    kind: Literal["selection", "analysis"]
-    state: Literal["queued", "running", "done", "failed", "cancelled"]
-    run: str | None
-    generation: int | None
-    attempt: int
-    worker: str | None
-    submitted: float = Field(description="Seconds since 1970.")
-    started: float | None
-    ended: float | None
-    progress: list[dict[str, float]] | None = Field(
-        description="Each epsilon, with k and k_upper so far."
-    )
-    result: dict[str, Any] | None
-    error: str | None
-    error_type: str | None
+class Graph(BaseModel):
+    adjacency: list[list[float]] = Field(description="Symmetric. Any value but 0 is an edge.")
+    time_limit: float | None = Field(None, description="Seconds; by default until it is proved.")
 
 
 class Fault(BaseModel):
@@ -89,12 +78,17 @@ class Fault(BaseModel):
 FAULTS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Fault}, 503: {"model": Fault}}
 
 
-OWN_BODY_LIMIT: dict[str, Any] = {"max_body_size": sys.maxsize}  # bodies.receive enforces one
+OWN_BODY_LIMIT: dict[str, Any] = {"max_body_size": sys.maxsize}  # bodies.handle enforces one
 
 
 def binary_reply(*media_types: str) -> dict[str, Any]:
     content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
     return {"response_class": Response, "responses": {200: {"content": content}}}
+
+
+def table_reply(kind: str) -> dict[str, Any]:
+    files = binary_reply(*(MEDIA_TYPES[form].partition(";")[0] for form in ("csv", "parquet")))
+    return {"response_model": GenericAlias(list, ROWS[kind]), "responses": files["responses"]}
 
 
 def _own_body(model: type[BaseModel]) -> dict[str, Any]:
@@ -110,12 +104,15 @@ def _own_body(model: type[BaseModel]) -> dict[str, Any]:
     }
 
 
+JOB_REPLIES: dict[str, Any] = {
+    "response_model": Job,
+    "response_description": "The job has ended.",
+    "responses": {202: {"model": Job, "description": "The job is stored, and has not ended."}},
+}
+
+
 def submission(model: type[BaseModel]) -> dict[str, Any]:
-    return _own_body(model) | {
-        "response_model": Job,
-        "response_description": "The job has ended.",
-        "responses": {202: {"model": Job, "description": "The job is stored, and has not ended."}},
-    }
+    return _own_body(model) | JOB_REPLIES
 
 
 class _LazyRound(BaseModel):

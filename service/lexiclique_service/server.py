@@ -46,8 +46,11 @@ def serve(host: str, port: int, workers: AbstractContextManager[None]) -> None:
             context.endings.close()  # or the long polls would hold the shutdown up
             await super().shutdown(sockets)
 
+    logging.getLogger("uvicorn.error").addFilter(_is_news)
     config = uvicorn.Config(
         make_app(context),
+        http="h11",  # httptools drops the body of a request that offers HTTP/2, as Java's do
+        ws="none",
         log_config=None,
         access_log=False,
         timeout_keep_alive=75,
@@ -56,3 +59,8 @@ def serve(host: str, port: int, workers: AbstractContextManager[None]) -> None:
     with suppress(KeyboardInterrupt), workers:
         Server(config).run([listener])
     _log.info("stopped")
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Declining an upgrade is no trouble."""
+    return not str(record.msg).startswith(("Unsupported upgrade", "No supported WebSocket"))

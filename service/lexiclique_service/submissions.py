@@ -12,16 +12,20 @@ from lexiclique.diversity.settings import Request
 from lexiclique.diversity.task import Task
 from lexiclique.exceptions import (
     ConflictError,
+    ForbiddenError,
     InputError,
     NotFoundError,
     QueueFullError,
     TooLargeError,
 )
+from lexiclique.graphs.clique import clique_problem
 from lexiclique.packing import unpack_matrix
 from lexiclique.remote import protocol
 from lexiclique.results.entry import ENTRY_OPTIONS, Entry
 from lexiclique.results.fields import Row
-from lexiclique.store import history, job_lists, jobs, matrices, runs
+from lexiclique.store import checkpoints, history, job_lists, jobs, matrices, runs
+from lexiclique.store.checkpoints import Place
+from lexiclique_service.access import note_change
 from lexiclique_service.bodies import Upload
 from lexiclique_service.context import Context
 
@@ -52,10 +56,11 @@ def submit_selection(context: Context, upload: Upload, key: str | None) -> Row:
                 with connection.begin_nested():
                     companion = analysis.submit(connection, context)
                     options["recorded"] = analysis.place(connection, companion)
-            except (QueueFullError, ConflictError, NotFoundError) as error:
+            except (QueueFullError, ConflictError, NotFoundError, ForbiddenError) as error:
                 companion = _refusal(error)
         if job_id is None:
-            order = jobs.Order("selection", key, digest, options, upload.packed)
+            run = companion.get("run") if companion else None
+            order = jobs.Order("selection", key, digest, options, upload.packed, run)
             jobs.check_room(connection, order, context.environment)
             job_id = jobs.submit(connection, order)
         job = job_lists.describe(connection, job_id)
@@ -71,36 +76,65 @@ def submit_generation(context: Context, upload: Upload, key: str | None) -> Row:
     analysis = _Analysis.of(context, upload, upload.options, key)
     if analysis.entry is None:
         raise InputError("run and generation must be given")
-    return _submit(context, analysis, is_provisional=False)
+    return _submit(context, analysis)
 
 
-def extend_analysis(context: Context, job_id: str, time_limit: float, key: str | None) -> Row:
+def submit_clique(context: Context, upload: Upload, key: str | None) -> Row:
+    if unknown := upload.options.keys() - {"time_limit"}:
+        raise InputError(f"unknown option {min(unknown)!r}")
+    clique_problem(upload.matrix)  # which refuses what is no graph
+    options = within_time_limit(context, {"time_limit": None} | upload.options) | {"is_graph": True}
+    order = jobs.Order("analysis", key, _digest(upload), options, upload.packed)
+    return _submit(context, _Analysis(order, None))
+
+
+def extend_search(context: Context, job_id: str, time_limit: float, key: str | None) -> Row:
+    """A job that has not ended goes on for longer. One that ended unproved gets a successor."""
+    within_time_limit(context, {"time_limit": time_limit})
     with context.store.writing() as connection:
         job = job_lists.describe(connection, job_id)
-        run = job["run"] and runs.try_lock(connection, "name", job["run"])
+        run = history.lock_job(connection, job)
         options, _ = job_lists.read_terms(connection, job_id)
+        if job["kind"] == "analysis" and job["ended"] is None:
+            if time_limit != options["time_limit"]:  # or this is a repeat
+                _require_more_time(time_limit, options)
+            if jobs.set_time_limit(connection, job_id, time_limit):
+                return job
+            job = job_lists.describe(connection, job_id)
         packed = jobs.read_matrix(connection, job_id)
+        checkpoint = checkpoints.read(connection, Place(job_id=job_id))
         keep = run and matrices.read_keep(connection, run.id, job["generation"])
         if run and keep:
             packed = matrices.read(connection, run.id, job["generation"])
     is_unproved = job["state"] == "done" and job["result"].get("exact") is False
     if not (is_unproved and options and packed):
         raise ConflictError(
-            f"job {job_id} is not an analysis that ended unproved, or its matrix is gone; "
+            f"job {job_id} is not a search that ended unproved, or its matrix is gone; "
             "send the generation again with a longer time_limit"
         )
-    if time_limit <= (options["time_limit"] or 0):
-        raise InputError(
-            f"time_limit must be more than the {options['time_limit']:g} s that the job had"
-        )
-    options = jobs.request_in(options).options | {"time_limit": time_limit}
-    if run:
-        stored = context.database.export(run.name, history.only(job["generation"]), False)
-        sample_of = next((each.sample_of for each in stored.generations.values()), None)
-        options |= {"run": run.name, "run_key": run.key, "generation": job["generation"]}
-        options |= {"keep_errors": keep, "sample_of": sample_of, "must_be_stored": True}
+    _require_more_time(time_limit, options)
+    if not run:
+        options |= {"time_limit": time_limit}
+        order = jobs.Order("analysis", key, f"{job_id} {time_limit}", options, packed)
+        return _submit(context, _Analysis(order, None, checkpoint))
+    stored = context.database.export(run.name, history.only(job["generation"]), False)
+    options = jobs.request_in(options).options | {
+        "time_limit": time_limit,
+        "run": run.name,
+        "run_key": run.key,
+        "generation": job["generation"],
+        "keep_errors": keep,
+        "sample_of": next((each.sample_of for each in stored.generations.values()), None),
+        "must_be_stored": True,
+    }
     upload = Upload(unpack_matrix(packed), packed, options)
-    return _submit(context, _Analysis.of(context, upload, options, key), is_provisional=False)
+    return _submit(context, _Analysis.of(context, upload, options, key))
+
+
+def _require_more_time(time_limit: float, options: dict[str, Any]) -> None:
+    had = jobs.time_limit_in(options)
+    if time_limit <= had:
+        raise InputError(f"time_limit is the total, so it must be more than the job's {had:g} s")
 
 
 def within_time_limit(context: Context, options: dict[str, Any]) -> dict[str, Any]:
@@ -120,6 +154,7 @@ def within_time_limit(context: Context, options: dict[str, Any]) -> dict[str, An
 class _Analysis:
     order: jobs.Order  # as it would be outside any run
     entry: Entry | None
+    checkpoint: bytes | None = None  # of the job that this one goes on from
 
     @classmethod
     def of(
@@ -145,9 +180,14 @@ class _Analysis:
         job_id = jobs.find_repeat(connection, order.key, order.digest)
         if job_id is None and self.entry:
             job_id = history.record(connection, self.entry, order.key, order.digest, is_provisional)
+            if self.entry.replace:
+                note_change(
+                    f"replaced generation {self.entry.generation} of run {self.entry.run!r}"
+                )
         elif job_id is None:
             jobs.check_room(connection, order, context.environment)
             job_id = jobs.submit(connection, order)
+            checkpoints.write(connection, Place(job_id=job_id), self.checkpoint)
         return job_lists.describe(connection, str(job_id))
 
     def place(self, connection: Connection, job: Row) -> Row | None:
@@ -159,7 +199,7 @@ class _Analysis:
         return {"run_key": run_key, "generation": self.entry.generation, "digest": digest}
 
 
-def _submit(context: Context, analysis: _Analysis, is_provisional: bool) -> Row:
+def _submit(context: Context, analysis: _Analysis, is_provisional: bool = False) -> Row:
     with context.store.writing() as connection:
         job = analysis.submit(connection, context, is_provisional)
     _ring(context, job)

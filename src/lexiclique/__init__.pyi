@@ -12,6 +12,7 @@ from .diversity.vectors import distances as distances
 from .diversity.vectors import elitize as elitize
 from .exceptions import ArchiveWarning as ArchiveWarning
 from .exceptions import ConflictError as ConflictError
+from .exceptions import ForbiddenError as ForbiddenError
 from .exceptions import HistoryWarning as HistoryWarning
 from .exceptions import InputError as InputError
 from .exceptions import Interrupted as Interrupted

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import os
 import secrets
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from lexiclique import _core, limits
 from lexiclique.exceptions import InputError
+from lexiclique.system.cores import usable_cores
 
 Indices: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
@@ -88,7 +88,7 @@ def _meant(text: str) -> Fraction:
 def as_threads(threads: Any) -> int:
     if threads is not None:
         return as_count(threads, "threads", 1, 1024)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 def as_seed(seed: Any) -> int:
@@ -97,7 +97,9 @@ def as_seed(seed: Any) -> int:
         return secrets.randbits(53)  # JSON readers keep no more
     if not isinstance(seed, int) and isinstance(seed, np.random.Generator):
         return int(seed.integers(2**64, dtype=np.uint64))
-    whole = as_count(seed, "seed")
+    whole = as_count(seed, "seed", -(2**63))
+    if whole < 0:  # as Java's are; its 64 bits are taken as they stand
+        return whole + 2**64
     while whole >> 64:
         whole = (whole >> 128 << 64) + _core.derive_seed(whole % 2**64, (whole >> 64) % 2**64)
     return whole

@@ -35,6 +35,10 @@ class ServiceError(LexicliqueError):
     """The service or the database cannot be reached, or refuses the caller."""
 
 
+class ForbiddenError(ServiceError):
+    """The run or the job belongs to someone else."""
+
+
 class UnavailableError(ServiceError):
     """The service does not answer, or cannot take work just now."""
 

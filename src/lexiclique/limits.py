@@ -17,6 +17,7 @@ GENERATION = 2**31 - 1
 NAME_LENGTH = 500  # of a run's name, and of a tag's key or value
 TAGS = 100  # on one run
 VALUES = 100  # logged in one call
+CHECKPOINT_BYTES = 16_000_000
 KEPT_BYTES = 100_000_000  # of one run's matrices, with keep_errors="auto"
 
 

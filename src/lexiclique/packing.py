@@ -3,6 +3,7 @@ by rows, in one Zstandard frame. Nothing is ever pickled."""
 
 import json
 import math
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -26,28 +27,46 @@ def pack_matrix(matrix: Errors) -> bytes:
     return b"%b\n%b" % (header, zstandard.compress(values.data.cast("B"), level))
 
 
+class Layout(NamedTuple):
+    rows: int
+    cases: int
+    dtype: str
+
+    @property
+    def item_bytes(self) -> int:
+        """Once unpacked."""
+        return 1 if self.dtype == "bits" else int(self.dtype[2])
+
+
+def read_layout(data: bytes) -> Layout:
+    try:
+        header = json.loads(data[: data.find(b"\n")])
+        rows, cases = (as_count(length, "shape", 1) for length in header["shape"])
+        is_known = header["dtype"] in _DTYPES
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"errors: the packed matrix cannot be read: {error}") from None
+    if not is_known:
+        raise InputError(f"dtype must be one of {', '.join(sorted(_DTYPES))}")
+    return Layout(rows, cases, header["dtype"])
+
+
 def unpack_matrix(
     data: bytes, cells: int = limits.CELLS, most_bytes: int = 8 * limits.CELLS
 ) -> Errors:
-    line, _, frame = data.partition(b"\n")
+    layout, frame = read_layout(data), memoryview(data)[data.find(b"\n") + 1 :]
+    count, is_bits = layout.rows * layout.cases, layout.dtype == "bits"
+    size = math.ceil(count / 8) if is_bits else count * layout.item_bytes
+    limits.enforce(count, cells, "errors (individuals × cases)")
+    limits.enforce(size, most_bytes, "errors (bytes after decompression)")
     try:
-        header = json.loads(line)
-        rows, cases = (as_count(length, "shape", 1) for length in header["shape"])
-        if (dtype := header["dtype"]) not in _DTYPES:
-            raise InputError(f"dtype must be one of {', '.join(sorted(_DTYPES))}")
-        size = math.ceil(rows * cases / 8) if dtype == "bits" else rows * cases * int(dtype[2])
-        limits.enforce(rows * cases, cells, "errors (individuals × cases)")
-        limits.enforce(size, most_bytes, "errors (bytes after decompression)")
         if zstandard.frame_content_size(frame) != size:
             raise InputError(f"errors: the packed values must be {size:,} bytes, as the shape says")
-        values = np.frombuffer(zstandard.decompress(frame), np.uint8 if dtype == "bits" else dtype)
-    except InputError:
-        raise
-    except (ValueError, TypeError, KeyError, OverflowError, zstandard.ZstdError) as error:
+        values = np.frombuffer(zstandard.decompress(frame), np.uint8 if is_bits else layout.dtype)
+    except zstandard.ZstdError as error:
         raise InputError(f"errors: the packed matrix cannot be read: {error}") from None
-    return (np.unpackbits(values, count=rows * cases) if dtype == "bits" else values).reshape(
-        rows, cases
-    )
+    if is_bits:
+        values = np.unpackbits(values, count=count)
+    return values.reshape(layout.rows, layout.cases)
 
 
 def digest_of(matrix: Errors) -> str:

@@ -94,7 +94,7 @@ Clique search(size_t vertices, unsigned percent_missing, double seconds, Runtime
       if (random.bits() % 100 < percent_missing) insert(conflicts[a], b);
   conflicts.mirror_lower_triangle();
   const NestedGraphs graph{vertices, [&](size_t) { return conflicts; }, {0}};
-  const Clique clique = max_cliques(graph, seconds, [](const auto&) {}, runtime)[0];
+  const Clique clique = max_cliques(graph, seconds, runtime)[0];
   for (const Index a : clique.members)
     for (const Index b : clique.members) require(!has(conflicts[a], b), "members form a clique");
   require(clique.members.size() <= clique.upper_bound, "the bound holds");

@@ -1,25 +1,16 @@
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import linalg, sparse
+from scipy import sparse
 
 import lexiclique as lq
+from support.graphs import joined, random_graph
 from support.reference import clique_number, is_clique
-
-
-def random_graph(vertices, density, seed=0):
-    upper = np.triu(np.random.default_rng(seed).random((vertices, vertices)) < density, 1)
-    return upper | upper.T
-
-
-def joined(graphs):
-    """Every vertex of each graph is joined to all of the others, so clique numbers add up."""
-    adjacency = linalg.block_diag(*(~graph for graph in graphs)) == 0
-    order = np.random.default_rng(0).permutation(len(adjacency))
-    return adjacency[np.ix_(order, order)]
 
 
 @pytest.mark.parametrize("threads", [1, 2, 32])
@@ -87,3 +78,25 @@ def test_ctrl_c_keeps_what_was_found():
         lq.max_clique(graph, progress=lambda _: signal.raise_signal(signal.SIGINT))
     assert 1 < caught.value.result.size < caught.value.result.upper_bound
     assert is_clique(graph, caught.value.result.members)
+
+
+def test_a_stop_during_the_distances_gives_an_honest_interval():
+    errors = np.random.default_rng(0).random((6000, 1500))
+    found = lq.cluster_similarity(errors, 0.5, tolerance=0.3, threads=1, should_stop=lambda: True)
+    assert (found.k, found.k_upper, found.exact) == (2, 6001, False)
+
+
+@pytest.mark.parametrize("options", ["", "should_stop=lambda: time.sleep(0.01)"])
+def test_python_exits_cleanly_while_a_daemon_thread_searches(options):
+    program = f"""
+import threading, time, numpy as np, lexiclique as lq
+upper = np.triu(np.random.default_rng(0).random((800, 800)) < 0.9, 1)
+class Slow:  # keeps the interpreter shutting down while the search asks for the GIL
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+slow, search = Slow(), lq.max_clique
+threading.Thread(target=lambda: search(upper | upper.T, {options}), daemon=True).start()
+time.sleep(0.4)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")

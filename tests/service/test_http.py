@@ -191,8 +191,7 @@ def test_an_empty_token_file_opens_nothing():
 def test_the_file_token_goes_to_loopback_only(monkeypatch):
     """The service is its own proxy here, so a name that is not loopback reaches it."""
     with Service(workers=0, token="") as service:
-        monkeypatch.setenv("http_proxy", service.url)
-        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setenv("LEXICLIQUE_PROXY", service.url)
         with pytest.raises(lq.ServiceError, match="loopback addresses only"):
             lq.Client("http://lab.invalid").runs()
         assert (

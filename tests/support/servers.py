@@ -26,7 +26,14 @@ class MissingProgramError(Exception):
 
 def find_program(name, package):
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    if not (path := shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *debian]))):
+    if not (
+        path := shutil.which(
+            name,
+            path=os.pathsep.join(
+                [os.environ["PATH"], str(Path(COMMAND).parent), "/usr/sbin", *debian]
+            ),
+        )
+    ):
         raise MissingProgramError(f"needs {name}; install the package {package}")
     return path
 
@@ -159,6 +166,25 @@ class Postgres(Process):
     def new_database(self):
         self.execute(f"CREATE DATABASE {(name := f'test{next(self._numbers)}')}")
         return f"{self.url}/{name}"
+
+
+class Pooler(Process):
+    """PgBouncer, which gives each transaction any of its sessions."""
+
+    def __init__(self, program, postgres):
+        super().__init__([program, "pooler.ini"])
+        (self.folder / "users").write_text('"postgres" ""')
+        (self.folder / "pooler.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = trust\nauth_file = users\npool_mode = transaction\n"
+        )
+        if postgres.user:
+            self.user = postgres.user
+            shutil.chown(self.folder, self.user)
+
+    def is_ready(self):
+        return "process up" in self.log
 
 
 class Service(Process):

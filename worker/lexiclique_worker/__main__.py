@@ -5,12 +5,14 @@ import os
 import signal
 import sys
 import threading
+import time
+from contextlib import suppress
 
 from lexiclique.exceptions import LexicliqueError
 from lexiclique.system.broker import TASK, queue_name
 from lexiclique.system.environment import read_environment
 from lexiclique.system.logs import log_to_stderr
-from lexiclique_worker.supervisor import GRACE_SECONDS, worker_name
+from lexiclique_worker.supervisor import GRACE_SECONDS, PULSE_SECONDS, worker_name
 from lexiclique_worker.tasks import Slot
 
 
@@ -26,6 +28,13 @@ def _leave_with_supervisor(slot: Slot) -> None:
     _leave(slot)
 
 
+def _pulse() -> None:
+    """Standard output is a pipe to the supervisor."""
+    with suppress(BrokenPipeError):
+        while os.write(sys.stdout.fileno(), b"."):
+            time.sleep(PULSE_SECONDS)
+
+
 def main(kind: str, threads: int) -> None:
     if kind == "analysis":
         os.nice(10)  # parents come first
@@ -34,6 +43,8 @@ def main(kind: str, threads: int) -> None:
     threading.Thread(target=_leave_with_supervisor, args=[slot], daemon=True).start()
     # Slurm and systemd send this to every process.
     signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=_leave, args=[slot]).start())
+    threading.Thread(target=slot.show_life, args=[kind], daemon=True).start()
+    threading.Thread(target=_pulse, daemon=True).start()
     celery = slot.broker.celery
 
     def work(kind: str) -> None:

@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from lexiclique.diversity.similarity import Similarity
+from lexiclique.diversity.analysis import Analysis
 from lexiclique.exceptions import ServiceError
+from lexiclique.graphs.clique import Clique
 from lexiclique.results.fields import Row
 from lexiclique.store import jobs
 from lexiclique.store.connection import Store
@@ -38,8 +39,14 @@ class Heartbeat:
             self._has_job.clear()
             self._claim = self._lost_claim = None
 
-    def report(self, curve: list[Similarity]) -> None:
-        self._progress = [{"epsilon": p.epsilon, "k": p.k, "k_upper": p.k_upper} for p in curve]
+    def report(self, so_far: Analysis | Clique) -> None:
+        if isinstance(so_far, Clique):
+            self._progress = [{"size": so_far.size, "upper_bound": so_far.upper_bound}]
+        else:
+            self._progress = [
+                {"epsilon": point.epsilon, "k": point.k, "k_upper": point.k_upper}
+                for point in so_far.similarity
+            ]
 
     def _beat(self) -> None:
         renewed = time.monotonic()

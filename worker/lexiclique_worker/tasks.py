@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import tenacity
 from sqlalchemy import Connection
@@ -12,11 +13,12 @@ from lexiclique.exceptions import JobError, LexicliqueError, ServiceError, TimeL
 from lexiclique.packing import unpack_matrix
 from lexiclique.remote import protocol
 from lexiclique.selection.statistics import selection_statistics
-from lexiclique.store import analyses, history, jobs
+from lexiclique.store import analyses, history, jobs, pieces, workers
 from lexiclique.store.connection import Store
 from lexiclique.system.broker import Broker
 from lexiclique.system.environment import Environment
 from lexiclique_worker.heartbeat import Heartbeat
+from lexiclique_worker.teamwork import Helper, Lender
 
 _log = logging.getLogger("lexiclique")
 
@@ -33,21 +35,42 @@ class Slot:
         self.closing = threading.Event()
         self.busy = threading.Lock()
         self._heartbeat = Heartbeat(self.store, environment.lease_seconds)
+        self._helper = Helper(self.store, threads, environment.lease_seconds, self.closing.is_set)
+
+    def show_life(self, kind: str) -> None:
+        while not self.closing.is_set():
+            with suppress(ServiceError), self.store.writing() as connection:
+                workers.sign(connection, self.name, kind, self.threads)
+            self.closing.wait(workers.SIGN_SECONDS)
 
     def work(self, kind: str) -> None:
-        """Do the oldest job of a kind, if there is one. If SQL is away, the sweeper rings again."""
+        """Do the next job of a kind, or else help with another's search. If SQL is away, the
+        sweeper rings again."""
         try:
             with self.busy:
-                if not self.closing.is_set():
-                    self._work(kind)
+                while not self.closing.is_set() and self._work(kind):
+                    pass
         except ServiceError as error:
             _log.warning("%s", error)
 
-    def _work(self, kind: str) -> None:
+    def _work(self, kind: str) -> bool:
+        """Whether to look for more at once, as after a piece."""
+        lease, piece = self.environment.lease_seconds, None
         with self.store.writing() as connection:
-            claim = jobs.claim(connection, kind, self.name, self.environment.lease_seconds)
-        if claim is None:
-            return
+            claim = jobs.claim(connection, kind, self.name, lease)
+            if claim is None and kind == "analysis":
+                piece = pieces.take(connection, self.name, lease)
+        if claim:
+            self._helper.forget()
+            self._do(kind, claim)
+        if piece is None:
+            return False
+        report = self._helper.work_on(piece)
+        with self.store.writing() as connection:
+            pieces.give_back(connection, piece, report)
+        return bool(report)
+
+    def _do(self, kind: str, claim: jobs.Claim) -> None:
         started = time.monotonic()
         with self._heartbeat.keeping(claim):
             try:
@@ -67,7 +90,8 @@ class Slot:
         return self.closing.is_set() or self._heartbeat.lost
 
     def _analyze(self, claim: jobs.Claim) -> Ending:
-        effort = analyses.Effort(self.threads, self._should_stop, self._heartbeat.report)
+        team = Lender(self.store, self.broker, claim, self.environment.lease_seconds)
+        effort = analyses.Effort(self.threads, self._should_stop, self._heartbeat.report, team)
         return analyses.work(self.store, claim, effort)
 
     def _select(self, claim: jobs.Claim) -> Ending:

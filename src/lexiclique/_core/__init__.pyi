@@ -10,10 +10,6 @@ _Array: TypeAlias = NDArray[Any]
 _Ints: TypeAlias = NDArray[np.int64]
 _Floats: TypeAlias = NDArray[np.float64]
 _ShouldStop: TypeAlias = Callable[[], bool] | None
-_Cliques: TypeAlias = list[tuple[_Ints, int]]  # members, upper bound
-
-# time limit, threads, should_stop, progress
-_Control: TypeAlias = tuple[float, int, _ShouldStop, Callable[[_Cliques], object] | None]
 
 in_use: str
 build_file: str
@@ -74,19 +70,47 @@ def probabilities(
 def farthest_cases(packed: _Array, individuals: int, count: int, seed: int, /) -> _Ints: ...
 def permutation(count: int, seed: int, /) -> _Ints: ...
 def derive_seed(seed: int, purpose: int, /) -> int: ...
-def max_clique(
-    packed: _Array, control: _Control, /
-) -> tuple[_Cliques, BaseException | None] | None: ...
-def similarity_cliques(
+
+class Graphs:
+    def work_on(
+        self, cutoff: int, piece: bytes, seconds: float, threads: int, should_stop: _ShouldStop
+    ) -> bytes: ...
+
+def single_graph(packed: _Array, /) -> Graphs | None: ...  # None if it is not symmetric
+def similarity_graphs(
     errors: _Array,
     maximize: bool,
     rows: _Ints,
     tolerance: _Floats,
-    cutoffs: list[int],
-    offsets: list[float],
-    control: _Control,
+    threads: int,
+    should_stop: _ShouldStop,
     /,
-) -> tuple[_Cliques, BaseException | None]: ...
+) -> Graphs: ...
+
+class Loan:
+    number: int
+    graph: int
+    piece: bytes
+
+class Search:
+    def __init__(
+        self, graphs: Graphs, cutoffs: list[int], offsets: list[float], saved: list[bytes]
+    ) -> None: ...
+    def advance(
+        self,
+        seconds: float,
+        time_left: float,
+        threads: int,
+        threads_in_all: int,
+        should_stop: _ShouldStop,
+    ) -> None: ...
+    def exact(self) -> bool: ...
+    def is_waiting(self) -> bool: ...
+    def lend(self, seconds: float, budget: float) -> Loan | None: ...
+    def take_back(self, number: int, report: bytes, /) -> None: ...
+    def cliques(self) -> list[tuple[_Ints, int]]: ...  # members, upper bound
+    def save(self) -> list[bytes]: ...
+
 def distances(
     errors: _Array, maximize: bool, rows: _Ints, tolerance: _Floats, threads: int, /
 ) -> NDArray[np.int32]: ...

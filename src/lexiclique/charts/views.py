@@ -7,7 +7,7 @@ caption says so, since a saved image keeps nothing else.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, cycle, groupby, zip_longest
 from operator import itemgetter
 from typing import Any
@@ -19,6 +19,7 @@ from lexiclique.exceptions import ConflictError, InputError
 from lexiclique.results.fields import Row, tags_of
 from lexiclique.results.groups import NO_TAG, Group
 from lexiclique.results.query import Answers, Query
+from lexiclique.system.caching import cached_property
 
 VIEWS = ("measure", "outcomes", "running-time", "similarity")
 

@@ -1,13 +1,14 @@
 """The `lexiclique` command. Each command imports what it needs when it runs, so help is quick."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 import lexiclique
-from lexiclique.cli import analyze, compute, history, runs, service
+from lexiclique.cli import analyze, compute, history, jobs, runs, service
 from lexiclique.exceptions import LexicliqueError
 
 app = typer.Typer(
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (analyze, compute, history, runs, service):
+for commands in (analyze, compute, history, runs, service, jobs):
     app.add_typer(commands.app)
 
 _EXTRAS = {
@@ -48,6 +49,8 @@ def _lexiclique(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on our cores
+    # As Ctrl-C, so that a search saves its work when a scheduler ends the command.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app()
     except (LexicliqueError, OSError) as error:

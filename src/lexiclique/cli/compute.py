@@ -74,6 +74,7 @@ def clique(
         float | None, Option(help="Seconds. Default: until it is proved.")
     ] = None,
     threads: common.Threads = None,
+    server: Annotated[str | None, Option(metavar="URL", help="Search on this service.")] = None,
     form: _Format = "text",
 ) -> None:
     """Find a maximum clique. Its vertices are counted from 1, as in the file."""
@@ -81,14 +82,17 @@ def clique(
     from lexiclique.graphs.clique import Clique, max_clique
     from lexiclique.graphs.dimacs import read_dimacs
 
-    interrupted = False
+    adjacency, interrupted = read_dimacs(file), False
     with messages.status("Searching") as status:
 
         def show(best: Clique) -> None:
             status.update(f"Searching: found {best.size}, at most {best.upper_bound}")
 
         try:
-            found = max_clique(read_dimacs(file), time_limit, threads, progress=show)
+            if server:
+                found = _search_on_service(server, adjacency, time_limit)
+            else:
+                found = max_clique(adjacency, time_limit, threads, progress=show)
         except Interrupted as stop:
             found, interrupted = stop.result, True
     members = [vertex + 1 for vertex in found.members]
@@ -102,3 +106,17 @@ def clique(
         )
         print(f"size: {found.size} ({verdict})\nmembers:", *members)
     raise Exit(130 if interrupted else 0)
+
+
+def _search_on_service(server: str, adjacency: Any, time_limit: float | None) -> Any:
+    """Ctrl-C stops the job, and keeps what it found."""
+    from lexiclique.cli.output import say
+    from lexiclique.remote.client import Client
+
+    job = Client(server).max_clique(adjacency, time_limit)
+    say(f"job {job.id}")
+    try:
+        return job.result()
+    except KeyboardInterrupt:
+        job.stop()
+        raise Interrupted(job.result()) from None

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from lexiclique import _core, limits
 from lexiclique.arguments import (
-    Indices,
+    Floats,
     ShouldStop,
     as_flag,
     as_list,
@@ -22,8 +22,8 @@ from lexiclique.arguments import (
 )
 from lexiclique.diversity.vectors import Tolerance, as_slack, distinct_rows, enforce_pairwise_limits
 from lexiclique.exceptions import InputError
-from lexiclique.graphs.clique import conclude
-from lexiclique.population import as_errors
+from lexiclique.graphs.search import Found, Problem, Search
+from lexiclique.population import Errors, as_errors
 
 
 @dataclass(frozen=True)
@@ -51,16 +51,19 @@ class Similarity:
         vertices: int,
         cases: int,
     ) -> "Similarity":
-        k, terms = len(members) + 1, bound_terms(float(epsilon), k_upper, vertices, cases)
+        k = len(members) + 1
+        bound, pool_term, case_term = bound_terms(float(epsilon), k_upper, vertices, cases)
         return cls(
-            float(epsilon),
-            k,
-            k_upper,
-            k == k_upper,
-            k - 1,
-            *terms,
-            vertices * cases,
-            tuple(members),
+            epsilon=float(epsilon),
+            k=k,
+            k_upper=k_upper,
+            exact=k == k_upper,
+            clique_size=len(members),
+            bound=bound,
+            pool_term=pool_term,
+            case_term=case_term,
+            worst_case=vertices * cases,
+            members=tuple(members),
         )
 
 
@@ -109,30 +112,41 @@ def cluster_similarity(
     """
     matrix, threads = as_errors(errors), as_threads(threads)
     shares, seconds = as_epsilons(epsilon, "epsilon"), as_seconds(time_limit)
-    maximize = as_flag(maximize, "maximize")
-    rows = (
-        distinct_rows(matrix, threads) if as_flag(distinct, "distinct") else np.arange(len(matrix))
+    maximize, distinct = as_flag(maximize, "maximize"), as_flag(distinct, "distinct")
+    slack = as_slack(tolerance, matrix, threads)
+    problem: Problem[Any] = similarity_problem(matrix, shares, slack, maximize, threads, distinct)
+    if not isinstance(epsilon, Iterable):
+        problem = problem.then(lambda curve: curve[0])
+    return Search[Similarity | list[Similarity]](problem, threads).run(
+        seconds, progress, should_stop
     )
+
+
+def similarity_problem(
+    matrix: Errors,
+    shares: list[Fraction],
+    slack: Floats,
+    maximize: bool,
+    threads: int,
+    distinct: bool = True,
+) -> Problem[list[Similarity]]:
+    rows = distinct_rows(matrix, threads) if distinct else np.arange(len(matrix))
     vertices, cases = len(rows), matrix.shape[1]
     enforce_pairwise_limits(vertices, cases)
-    slack = as_slack(tolerance, matrix, threads)
 
     # Values of ε with the same cutoff have the same graph. In units of 2C, the bound is offset + k.
     offsets = {
         math.ceil(share * cases): float(2 * vertices / share / cases) for share in sorted(shares)
     }
 
-    def describe(cliques: list[tuple[Indices, int]]) -> Similarity | list[Similarity]:
-        by_cutoff = dict(zip(offsets, cliques, strict=True))
+    def build(threads: int, should_stop: ShouldStop) -> _core.Graphs:
+        return _core.similarity_graphs(matrix, maximize, rows, slack, threads, should_stop)
+
+    def describe(found: dict[int, Found]) -> list[Similarity]:
         curve = []
         for share in shares:
-            members, bound = by_cutoff[math.ceil(share * cases)]
+            members, bound = found[math.ceil(share * cases)]
             curve.append(Similarity.of(share, rows[members].tolist(), bound + 1, vertices, cases))
-        return curve if isinstance(epsilon, Iterable) else curve[0]
+        return curve
 
-    listener = None if progress is None else lambda cliques: progress(describe(cliques))
-    control = (seconds, threads, should_stop, listener)
-    cliques, failure = _core.similarity_cliques(
-        matrix, maximize, rows, slack, list(offsets), list(offsets.values()), control
-    )
-    return conclude(describe(cliques), failure)
+    return Problem(vertices, offsets, build, describe, (matrix, slack, np.array(maximize), rows))

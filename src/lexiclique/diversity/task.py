@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from lexiclique.diversity.analysis import Analysis
 from lexiclique.diversity.clusters import cluster_labels
 from lexiclique.diversity.measures import DEFAULT_TIME_LIMIT, FIGURES
 from lexiclique.diversity.settings import Request, Settings
-from lexiclique.diversity.similarity import Similarity, cluster_similarity
+from lexiclique.diversity.similarity import Similarity, as_epsilons, similarity_problem
 from lexiclique.diversity.vectors import (
     Tolerance,
     as_slack,
@@ -24,9 +23,10 @@ from lexiclique.diversity.vectors import (
     enforce_pairwise_limits,
     resolve_auto,
 )
-from lexiclique.exceptions import Interrupted
+from lexiclique.graphs.search import Host, Problem, Search
 from lexiclique.population import Errors, as_errors, narrowest
 from lexiclique.selection.plan import Plan
+from lexiclique.system.caching import cached_property
 
 Progress = Callable[[list[Similarity]], object] | None
 
@@ -76,7 +76,12 @@ def analyze(
         inclusive=inclusive,
         **unknown,
     )
-    return Task.of(errors, request).run(as_threads(threads), None, progress, should_stop)
+
+    def report(analysis: Analysis) -> None:
+        if progress:
+            progress(list(analysis.similarity))
+
+    return Task.of(errors, request).run(as_threads(threads), None, report, should_stop)
 
 
 @dataclass(frozen=True)
@@ -121,8 +126,9 @@ class Task:
         self,
         threads: int,
         known: Analysis | None = None,
-        progress: Progress = None,
+        progress: Callable[[Analysis], object] | None = None,
         should_stop: ShouldStop = None,
+        host: Host | None = None,
     ) -> Analysis:
         """Add what `known`, an earlier analysis of the matrix, lacks or left unproved."""
         analysis, request = known or self.outline, self.request
@@ -139,20 +145,14 @@ class Task:
         unproved = [epsilon for epsilon in self.settings.epsilons if epsilon not in proved]
         if "similarity" not in request.measures or not unproved:
             return analysis
-        try:
-            curve = cluster_similarity(
-                self.matrix,
-                unproved,
-                tolerance=slack,
-                time_limit=request.time_limit,
-                threads=threads,
-                maximize=self.settings.maximize,
-                progress=progress,
-                should_stop=should_stop,
-            )
-        except Interrupted as stop:
-            raise Interrupted(analysis.with_points(stop.result)) from None
-        return analysis.with_points(curve)
+        problem = self.problem(unproved, slack, threads).then(analysis.with_points)
+        return Search(problem, threads, host).run(request.time_limit, progress, should_stop)
+
+    def problem(
+        self, epsilons: Sequence[float], slack: Floats, threads: int
+    ) -> Problem[list[Similarity]]:
+        shares = as_epsilons(epsilons, "epsilons")
+        return similarity_problem(self.matrix, shares, slack, self.settings.maximize, threads)
 
 
 def _correlation(

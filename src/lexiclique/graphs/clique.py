@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexiclique import _core, limits
-from lexiclique.arguments import Indices, ShouldStop, as_seconds, as_threads
-from lexiclique.exceptions import InputError, Interrupted
-
-Result = TypeVar("Result")
+from lexiclique.arguments import ShouldStop, as_seconds, as_threads
+from lexiclique.exceptions import InputError
+from lexiclique.graphs.search import Found, Problem, Search
 
 
 @dataclass(frozen=True)
 class Clique:
+    """The largest clique found. No clique is larger than `upper_bound`."""
+
     members: tuple[int, ...]  # the largest clique found
     size: int
     upper_bound: int  # proved: no clique is larger
@@ -36,32 +37,34 @@ def max_clique(
     for which `should_stop()` turns true, gives its best clique and a proved bound. Ctrl-C raises
     `Interrupted`, which holds the same. `progress` is told the bounds a few times a second.
     """
+    seconds, threads = as_seconds(time_limit), as_threads(threads)
+    return Search(clique_problem(adjacency), threads).run(seconds, progress, should_stop)
 
-    def describe(cliques: list[tuple[Indices, int]]) -> Clique:
-        [(members, bound)] = cliques
-        return Clique(tuple(members.tolist()), len(members), bound, len(members) == bound)
 
-    listener = None if progress is None else lambda cliques: progress(describe(cliques))
-    control = (as_seconds(time_limit), as_threads(threads), should_stop, listener)
-    packed = _pack_sparse(adjacency) if hasattr(adjacency, "tocoo") else _pack_dense(adjacency)
-    outcome = _core.max_clique(packed, control)
-    if outcome is None:
-        edges = np.unpackbits(packed, axis=1, count=len(packed), bitorder="little")
+def clique_problem(adjacency: Any) -> Problem[Clique]:
+    packed = pack_adjacency(adjacency)
+    graph = _core.single_graph(packed)
+    if graph is None:
+        edges = unpack_adjacency(packed)
         row, column = divmod(int((edges > edges.T).argmax()), len(edges))
         raise InputError(
             f"adjacency must be symmetric, but [{row}, {column}] is an edge "
             f"and [{column}, {row}] is not"
         )
-    return conclude(describe(outcome[0]), outcome[1])
+
+    def describe(found: dict[int, Found]) -> Clique:
+        members, bound = found[0]
+        return Clique(tuple(members.tolist()), len(members), bound, len(members) == bound)
+
+    return Problem(len(packed), {0: 0}, lambda *_: graph, describe, (packed,))
 
 
-def conclude(result: Result, failure: BaseException | None) -> Result:
-    """Return a search's result, or raise what stopped it."""
-    if isinstance(failure, KeyboardInterrupt):
-        raise Interrupted(result) from None
-    if failure is not None:
-        raise failure
-    return result
+def pack_adjacency(adjacency: Any) -> NDArray[np.uint8]:
+    return _pack_sparse(adjacency) if hasattr(adjacency, "tocoo") else _pack_dense(adjacency)
+
+
+def unpack_adjacency(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return np.unpackbits(packed, axis=1, count=len(packed), bitorder="little")
 
 
 def _check(shape: tuple[int, ...], values: NDArray[Any]) -> None:

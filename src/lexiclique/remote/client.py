@@ -1,5 +1,6 @@
 """The client of a Lexiclique service."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -11,10 +12,11 @@ from numpy.typing import ArrayLike
 from lexiclique.arguments import Indices, Seed, ShouldStop, as_seconds, as_threads
 from lexiclique.diversity.settings import Request
 from lexiclique.exceptions import NotFoundError
+from lexiclique.graphs.clique import pack_adjacency, unpack_adjacency
 from lexiclique.packing import pack_matrix
 from lexiclique.population import as_errors
 from lexiclique.remote import protocol
-from lexiclique.remote.job import LONG_POLL, Job, submit, wait_for_all
+from lexiclique.remote.job import Job, select_on_service, submit, wait_for_all
 from lexiclique.remote.lazy import RemoteLazySelector
 from lexiclique.remote.run import RemoteRun
 from lexiclique.remote.transport import Transport
@@ -37,7 +39,8 @@ class Client(Catalogue):
     Args:
         url: By default LEXICLIQUE_URL, or else that of a `lexiclique serve` on this machine.
         token: By default LEXICLIQUE_TOKEN, or else that service's own.
-        patience: For how many seconds a call waits for a service that is away.
+        patience: For how many seconds a call waits for a service that is away, and a selection
+            for a worker when none is running.
     """
 
     is_remote = True
@@ -79,12 +82,7 @@ class Client(Catalogue):
         as_threads(threads)
         # Checked here as well, so that mistakes raise just what they raise locally.
         selection = Selection(errors, n, method, seed, maximize, options)
-        request, packed = (
-            protocol.write_selection(selection, options),
-            pack_matrix(selection.matrix),
-        )
-        parents: Indices = submit(self.transport, "selections", request, packed, LONG_POLL).result()
-        return parents
+        return select_on_service(self.transport, selection, options)
 
     def analyze(self, errors: ArrayLike | Paths | None = None, **options: Any) -> Any:
         """Given a matrix, queue `lexiclique.analyze` of it outside any run, and return the `Job`.
@@ -97,6 +95,14 @@ class Client(Catalogue):
         as_threads(options.pop("threads", None))
         request, packed = Request.of(**options), pack_matrix(as_errors(given))
         return submit(self.transport, "analyses", request.options, packed)
+
+    def max_clique(self, adjacency: Any, time_limit: float | None = None) -> Job:
+        """Queue `lexiclique.max_clique`. The job can be followed, stopped and extended, and its
+        `result()` is the `Clique`. Idle workers share the search."""
+        as_seconds(time_limit)
+        edges = as_errors(unpack_adjacency(pack_adjacency(adjacency)), "adjacency")
+        options = {"time_limit": None if time_limit == math.inf else time_limit}
+        return submit(self.transport, "cliques", options, pack_matrix(edges))
 
     def lazy_selector(self, *arguments: Any, **options: Any) -> LazySelector:
         """A `lexiclique.LazySelector` whose rounds the service works out. It asks for the same
@@ -116,6 +122,27 @@ class Client(Catalogue):
         page = _given(state=state, limit=limit, offset=offset, run=run)
         overview: Row = self._call("GET", "jobs", params=page)
         return overview
+
+    def cancel_jobs(self, run: str) -> int:
+        """Cancel every job of a run that has not ended. Returns how many there were."""
+        return len(self._call("POST", "jobs/cancel", params={"run": run})["jobs"])
+
+    def workers(self) -> Row:
+        """The `workers`, each with its last sign of life and its job, and the `queues`."""
+        overview: Row = self._call("GET", "workers")
+        return overview
+
+    def add_token(self, name: str) -> str:
+        """As `Database.add_token`. Only the service's own token may manage tokens."""
+        return str(self._call("POST", "tokens", json={"name": name})["token"])
+
+    def revoke_token(self, name: str) -> None:
+        """As `Database.revoke_token`."""
+        self._call("DELETE", "tokens", params={"name": name})
+
+    def tokens(self) -> list[Row]:
+        """As `Database.tokens`."""
+        return list(self._call("GET", "tokens"))
 
     def dashboard_link(self) -> str:
         """A link that signs one browser in, within the hour."""

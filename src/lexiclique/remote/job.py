@@ -3,18 +3,24 @@
 import math
 import time
 import uuid
+import warnings
 from typing import Any
 
 import numpy as np
 
-from lexiclique.arguments import ShouldStop, as_seconds
+from lexiclique.arguments import Indices, ShouldStop, as_seconds
 from lexiclique.diversity.analysis import Analysis
 from lexiclique.exceptions import JobError, TimeLimitError, UnavailableError
+from lexiclique.graphs.clique import Clique
+from lexiclique.packing import pack_matrix
 from lexiclique.remote import protocol
 from lexiclique.remote.transport import Transport
 from lexiclique.results.fields import Row
+from lexiclique.selection.parents import Selection
 
 LONG_POLL = 20.0  # seconds; well inside the time-outs of usual proxies
+FIRST_POLL = 2.0  # while a job is queued, so that a lack of workers shows
+_WARNING_SECONDS = 5  # workers that are just starting need a moment
 
 
 def submit(
@@ -34,6 +40,14 @@ def submit(
         content=protocol.pack_request(options, matrix),
     )
     return Job(transport, details)
+
+
+def select_on_service(
+    transport: Transport, selection: Selection, options: dict[str, Any]
+) -> Indices:
+    request, packed = protocol.write_selection(selection, options), pack_matrix(selection.matrix)
+    parents: Indices = submit(transport, "selections", request, packed, FIRST_POLL).result()
+    return parents
 
 
 def wait_for_all(transport: Transport, job_ids: list[str]) -> None:
@@ -57,6 +71,7 @@ class Job:
         self.id: str = details["id"]
         self.details = details  # as the service last described it
         self._transport = transport
+        self._last_served = time.monotonic()  # when its queue last had a live worker
 
     def __repr__(self) -> str:
         return f"<Job {self.id}: {self.details['kind']}, {self.details['state']}>"
@@ -66,7 +81,8 @@ class Job:
         return str(self._refresh()["state"])
 
     def progress(self) -> list[Row]:
-        """While a search runs: each `epsilon`, with its `k` and `k_upper` so far."""
+        """While a search runs: each `epsilon`, with its `k` and `k_upper` so far; or a graph's
+        `size` and `upper_bound`."""
         return self._refresh()["progress"] or []
 
     def cancel(self) -> bool:
@@ -74,8 +90,13 @@ class Job:
         self.details = self._transport.call("POST", f"jobs/{self.id}/cancel")
         return bool(self.details["state"] == "cancelled")
 
+    def stop(self) -> None:
+        """End a search, and keep what it has found. `result` gives that."""
+        self.details = self._transport.call("POST", f"jobs/{self.id}/stop", params={"wait": 2})
+
     def extend(self, time_limit: float) -> "Job":
-        """A job that gives an unproved analysis a longer time limit."""
+        """Give a search a longer time limit, as a total over all attempts. Returns this job if it
+        has not ended, and else a new one that goes on from where it stopped."""
         details = self._transport.call(
             "POST",
             f"jobs/{self.id}/extend",
@@ -85,14 +106,16 @@ class Job:
         return Job(self._transport, details)
 
     def result(self, timeout: float | None = None) -> Any:
-        """The parents or the `Analysis`. After a TimeoutError, the job is still running."""
+        """The parents, `Analysis` or `Clique`. After a TimeoutError, the job is still running."""
         deadline = time.monotonic() + as_seconds(timeout, "timeout")
         while self.details["ended"] is None:
+            poll = FIRST_POLL if self.details["state"] == "queued" else LONG_POLL
             try:
-                self._refresh(max(0, min(LONG_POLL, deadline - time.monotonic())), deadline)
+                self._refresh(max(0, min(poll, deadline - time.monotonic())), deadline)
             except UnavailableError:
                 if time.monotonic() < deadline:
                     raise
+            self._mind_workers()
             if self.details["ended"] is None and time.monotonic() >= deadline:
                 state = self.details["state"]
                 raise TimeLimitError(f"job {self.id} is still {state} after {timeout} s")
@@ -102,12 +125,28 @@ class Job:
             raise protocol.rebuild_error(job["error_type"], f"job {self.id} {reason}", JobError)
         if job["kind"] == "selection":
             return np.array(job["result"]["parents"], np.int64)
+        if "upper_bound" in job["result"]:
+            return Clique(**job["result"] | {"members": tuple(job["result"]["members"])})
         return Analysis.from_json(job["result"])
 
     def wait_quietly(self, should_stop: ShouldStop = None) -> None:
         """Until it has ended, however. Raises InterruptedError if it should stop first."""
         while self.details["ended"] is None:
-            self._refresh(2, math.inf, should_stop)
+            self._refresh(FIRST_POLL, math.inf, should_stop)
+            self._mind_workers()
+
+    def _mind_workers(self) -> None:
+        """With no worker, a selection fails when patience ends, and an analysis warns."""
+        if self.details.get("live_workers") != 0:
+            self._last_served = time.monotonic()
+            return
+        kind, waited = self.details["kind"], time.monotonic() - self._last_served
+        place = self._transport.url
+        message = f"no worker is running for {kind} jobs at {place}; start `lexiclique worker`"
+        if kind == "selection" and waited >= self._transport.patience and self.cancel():
+            raise UnavailableError(message)
+        if waited >= min(_WARNING_SECONDS, self._transport.patience):
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
 
     def _refresh(
         self, wait: float = 0, deadline: float = math.inf, should_stop: ShouldStop = None

@@ -23,6 +23,7 @@ STATUS = {
     exceptions.ConflictError: 409,
     exceptions.TooLargeError: 413,
     exceptions.InputError: 422,
+    exceptions.ForbiddenError: 403,
     exceptions.QueueFullError: 429,
     exceptions.ServiceError: 503,
 }

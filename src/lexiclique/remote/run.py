@@ -6,9 +6,8 @@ from numpy.typing import ArrayLike
 
 from lexiclique.arguments import Indices
 from lexiclique.exceptions import InputError
-from lexiclique.packing import pack_matrix
 from lexiclique.remote import protocol
-from lexiclique.remote.job import LONG_POLL, Job, submit, wait_for_all
+from lexiclique.remote.job import FIRST_POLL, Job, select_on_service, submit, wait_for_all
 from lexiclique.remote.transport import Transport
 from lexiclique.results.entry import Entry, Keep
 from lexiclique.runs.backend import Opening
@@ -44,14 +43,7 @@ class RemoteRun(Run):
         wait_for_all(self._transport, waited_for)
 
     def _select(self, selection: Selection, options: dict[str, Any], threads: int) -> Indices:
-        request, packed = (
-            protocol.write_selection(selection, options),
-            pack_matrix(selection.matrix),
-        )
-        parents: Indices = submit(
-            self._transport, "selections", request, packed, LONG_POLL
-        ).result()
-        return parents
+        return select_on_service(self._transport, selection, options)
 
     def _select_and_record(
         self,
@@ -63,7 +55,7 @@ class RemoteRun(Run):
     ) -> Indices:
         """One sending serves both."""
         request = protocol.write_selection(selection, options) | {"analysis": entry.options}
-        job = submit(self._transport, "selections", request, entry.packed, LONG_POLL)
+        job = submit(self._transport, "selections", request, entry.packed, FIRST_POLL)
         analysis = job.details["analysis"]
         if analysis["state"] == "refused":
             raise protocol.rebuild_error(analysis["error_type"], analysis["error"], InputError)

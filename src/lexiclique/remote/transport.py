@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import math
 import time
+import urllib.request
 from typing import Any
 
 import httpx
@@ -19,6 +20,7 @@ from lexiclique.exceptions import (
 )
 from lexiclique.remote.protocol import PACKED, rebuild_error
 from lexiclique.remote.tokens import read_token, token_file
+from lexiclique.system.environment import read_environment
 from lexiclique.system.forks import renew_after_fork
 
 _log = logging.getLogger("lexiclique")
@@ -41,17 +43,24 @@ class Transport:
         self.url, self.patience = str(address), patience
         self._token, self._has_answered = token, False
         self._is_local = _is_loopback(address.host)
+        self._proxy = None if self._is_local else _proxy_for(address)
         self._connect()
         renew_after_fork(self, Transport._connect)
 
     def _connect(self) -> None:
-        self._http = httpx.Client(
-            base_url=self.url,
-            timeout=httpx.Timeout(120, connect=10),
-            trust_env=not self._is_local,  # a proxy must not see what is meant for this machine
-            verify=self.url.startswith("https"),  # loading certificates is slow
-            limits=httpx.Limits(max_connections=None),
-        )
+        try:
+            link = httpx.HTTPTransport(
+                verify=self.url.startswith("https"),  # loading certificates is slow
+                limits=httpx.Limits(max_connections=None),
+                proxy=self._proxy,
+            )
+        except (ImportError, ValueError, httpx.InvalidURL):  # its message can quote a password
+            raise ServiceError(
+                "the proxy cannot be used: it must be an http:// or https:// one, or socks5:// "
+                "with the socksio package installed. To go without it, add the host to no_proxy"
+            ) from None
+        timeout = httpx.Timeout(120, connect=10)
+        self._http = httpx.Client(base_url=self.url, timeout=timeout, transport=link)
 
     def call(
         self,
@@ -107,8 +116,8 @@ class Transport:
             raise UnavailableError(
                 f"{self.url} cannot be reached ({error}); is `lexiclique serve` running there?"
             ) from None
-        self._has_answered = True
         is_ours = reply.headers.get("content-type") == "application/json"
+        self._has_answered |= is_ours or reply.is_success
         if reply.is_success and reply.headers.get("content-type") == PACKED:
             return reply.content
         if reply.is_success and is_ours:
@@ -116,7 +125,8 @@ class Transport:
         fault = reply.json() if is_ours else {}
         message = str(
             fault.get("detail")
-            or f"{self.url} answered {reply.status_code}, and not as Lexiclique would"
+            or f"{self.url} answered {reply.status_code}, and not as Lexiclique would; "
+            "is a proxy in between?"
         )
         if reply.status_code == 401:
             message += (
@@ -128,6 +138,17 @@ class Transport:
 
     def close(self) -> None:
         self._http.close()
+
+
+def _proxy_for(address: httpx.URL) -> str | None:
+    """A proxy could read the token in plain HTTP, so that needs one to be named for us alone."""
+    if proxy := read_environment().proxy:
+        return proxy
+    if address.scheme == "http" or urllib.request.proxy_bypass(address.netloc.decode()):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get("https") or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 def _is_loopback(host: str) -> bool:

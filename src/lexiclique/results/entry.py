@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -15,6 +14,7 @@ from lexiclique.diversity.task import Task
 from lexiclique.exceptions import ConflictError, InputError, OtherRunError
 from lexiclique.packing import digest_of, pack_matrix
 from lexiclique.results.fields import Values, as_tags, as_text, as_values
+from lexiclique.system.caching import cached_property
 
 REPLACE_HINT = "ask to replace (replace=True, --replace)"
 

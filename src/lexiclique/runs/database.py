@@ -10,14 +10,24 @@ from weakref import WeakSet
 from lexiclique.arguments import ShouldStop
 from lexiclique.exceptions import NotFoundError
 from lexiclique.results.entry import Entry, Stored
-from lexiclique.results.fields import Row, Values
+from lexiclique.results.fields import Row, Values, as_text
 from lexiclique.results.parcel import Origin, Parcel
 from lexiclique.results.query import Generations, Query, Runs, Tags
 from lexiclique.results.table import Table
 from lexiclique.runs.backend import Opening
 from lexiclique.runs.catalogue import Catalogue
 from lexiclique.runs.local_run import LocalRun
-from lexiclique.store import analyses, jobs, logged, matrices, parcels, queries, reanalyses
+from lexiclique.store import (
+    analyses,
+    checkpoints,
+    jobs,
+    logged,
+    matrices,
+    parcels,
+    people,
+    queries,
+    reanalyses,
+)
 from lexiclique.store import history as changes
 from lexiclique.store import runs as run_rows
 from lexiclique.store.analyses import Effort
@@ -76,6 +86,21 @@ class Database(Catalogue):
         """
         return self._analyze_archives(paths, **options)
 
+    def add_token(self, name: str) -> str:
+        """Make a token with which this name can use the database's service, at once."""
+        with self.store.writing() as connection:
+            return people.add_token(connection, as_text(name, "name"))
+
+    def revoke_token(self, name: str) -> None:
+        """End a name's token and its sign-ins. The name keeps its runs, for its next token."""
+        with self.store.writing() as connection:
+            people.revoke_token(connection, as_text(name, "name"))
+
+    def tokens(self) -> list[Row]:
+        """Each `name` that has a token, and when that was `added`, in seconds since 1970."""
+        with self.store.reading() as connection:
+            return people.list_tokens(connection)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.store.public_url,)
 
@@ -116,6 +141,7 @@ class Database(Catalogue):
             locked = run_rows.lock(connection, run)
             if only_matrices:
                 matrices.drop(connection, locked, span)
+                checkpoints.drop(connection, locked.id, span)
             elif span is None:
                 changes.delete_run(connection, locked)
             else:
@@ -143,9 +169,7 @@ class Database(Catalogue):
     def measure(
         self, entry: Entry, stored: Stored | None, threads: int, should_stop: ShouldStop
     ) -> None:
-        found = analyses.derive(entry, stored, Effort(threads, should_stop))
-        with self.store.writing() as connection:
-            changes.record_analyzed(connection, entry, found)
+        analyses.measure_archived(self.store, entry, stored, Effort(threads, should_stop))
 
     def measure_again(
         self, query: Query, given: dict[str, Any], replace: bool, threads: int

@@ -3,22 +3,28 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from lexiclique.arguments import ShouldStop
 from lexiclique.diversity.analysis import Analysis
-from lexiclique.diversity.task import Progress, Task
+from lexiclique.diversity.task import Task
+from lexiclique.diversity.vectors import as_slack
 from lexiclique.exceptions import ConflictError, ServiceError
+from lexiclique.graphs.clique import clique_problem
+from lexiclique.graphs.search import Host, Problem, Search
 from lexiclique.packing import unpack_matrix
+from lexiclique.population import Errors
 from lexiclique.results.entry import Entry, Stored
-from lexiclique.store import generations, history, jobs, matrices, runs, schema
+from lexiclique.store import checkpoints, generations, history, jobs, matrices, runs
+from lexiclique.store.checkpoints import Place
 from lexiclique.store.connection import Store
+from lexiclique.store.hosts import SavingHost
 
-Ending = Callable[[Connection], Analysis]  # stores what was found, and ends the job
+Ending = Callable[[Connection], Any]  # stores what was found, and ends the job
 
 _CHECK_SECONDS = 0.2  # between looks at whether a long analysis is still wanted
 
@@ -27,10 +33,39 @@ _CHECK_SECONDS = 0.2  # between looks at whether a long analysis is still wanted
 class Effort:
     threads: int
     should_stop: ShouldStop = None
-    progress: Progress = None
+    progress: Callable[[Any], object] | None = None
+    team: Host | None = None  # lends pieces of the search to other workers
+
+    def check(self) -> None:
+        """What a stopped search found would seem to have had all its time."""
+        if self.should_stop and self.should_stop():
+            raise InterruptedError
 
 
-def derive(entry: Entry, stored: Stored | None, effort: Effort) -> Stored:
+@dataclass(frozen=True)
+class _Job:
+    """A held job, with all that it works from."""
+
+    run: str
+    generation: int
+    options: dict[str, Any]
+    matrix: Errors
+    place: Place
+    stored: Stored | None  # None if the matrix is the job's own
+    checkpoint: bytes | None
+
+    @property
+    def task(self) -> Task:
+        return Task.of(self.matrix, jobs.request_in(self.options))
+
+    @property
+    def entry(self) -> Entry:
+        sample_of = self.stored.sample_of if self.stored else None
+        may_replace = self.options.get("replace", False)
+        return Entry(self.run, self.generation, self.task, may_replace, sample_of=sample_of)
+
+
+def derive(entry: Entry, stored: Stored | None, effort: Effort, host: SavingHost) -> Stored:
     """What the entry asks for, less what is `stored` of the same matrix under the same settings.
     Raises InterruptedError if it is stopped."""
     task, found, known = entry.task, entry.outline, None
@@ -43,41 +78,94 @@ def derive(entry: Entry, stored: Stored | None, effort: Effort) -> Stored:
         if request is None:
             return stored.merged(found)
         task = Task(task.matrix, request)
-    analysis = task.run(effort.threads, known, effort.progress, effort.should_stop)
-    if effort.should_stop and effort.should_stop():  # it would seem to have had all its time
-        raise InterruptedError
+    analysis = task.run(effort.threads, known, effort.progress, effort.should_stop, host)
+    effort.check()
     if "similarity" not in task.request.measures:
         return replace(
             found, analysis=analysis, time_limit=stored.time_limit if stored and known else 0
         )
     skipped = {p.epsilon for p in analysis.similarity if not p.exact} - set(task.settings.epsilons)
-    time_limit = task.request.time_limit
+    time_limit = task.request.time_limit if host.changed_limit is None else host.changed_limit
     if stored and skipped:
         time_limit = min(time_limit, stored.time_limit)
     return replace(found, analysis=analysis, time_limit=time_limit)
 
 
+def measure_archived(store: Store, entry: Entry, stored: Stored | None, effort: Effort) -> None:
+    """For a generation that is safe elsewhere. It is stored when its analysis ends, or as soon as
+    its search proves to be long."""
+    saved = None
+    if stored and stored.analysis.exact is False:
+        with store.reading() as connection:
+            run_id = runs.id_of(connection, entry.run)
+            saved = checkpoints.read(connection, Place(run_id, entry.generation))
+
+    def save(connection: Connection, search: Search[Analysis]) -> None:
+        so_far = replace(entry.outline, analysis=search.result())
+        run = history.record_analyzed(connection, entry, so_far).run
+        checkpoints.write(connection, Place(run.id, entry.generation), search.checkpoint())
+
+    found = derive(entry, stored, effort, SavingHost(store, saved, save))
+    with store.writing() as connection:
+        history.record_analyzed(connection, entry, found)
+
+
 def work(store: Store, claim: jobs.Claim, effort: Effort) -> Ending:
     """Compute, outside any transaction. Raises InterruptedError if the job is no longer ours."""
+    job = _read(store, claim)
+    save = partial(_save_stored if job.stored else _save_own, claim, job)
+    host = SavingHost(store, job.checkpoint, save, claim, effort.team)
+    if job.options.get("is_graph"):
+        search = Search(clique_problem(job.matrix), effort.threads, host)
+        clique = search.run(jobs.time_limit_in(job.options), effort.progress, effort.should_stop)
+        effort.check()
+        end: Ending = partial(_end_graph, claim, asdict(clique))
+        is_unproved = not clique.exact
+    else:
+        entry = job.entry
+        found = derive(entry, job.stored, effort, host)
+        end = partial(_end_stored if job.stored else _end_own, claim, job, entry, found)
+        is_unproved = found.analysis.exact is False
+    time_limit = host.changed_limit
+    if time_limit is None:
+        time_limit = jobs.time_limit_in(job.options)
+
+    def end_unless_extended(connection: Connection) -> Any:
+        held = jobs.read_held(connection, claim) if is_unproved and claim.attempt else None
+        if held and jobs.time_limit_in(json.loads(held.options)) > time_limit:
+            return jobs.release(connection, claim)
+        return end(connection)
+
+    return end_unless_extended
+
+
+def problem_of(store: Store, job_id: str, threads: int) -> Problem[Any]:
+    """The graphs that a running job searches."""
+    job = _read(store, jobs.Claim(job_id))
+    if job.options.get("is_graph"):
+        return clique_problem(job.matrix)
+    task = job.task
+    slack = as_slack(task.settings.tolerance, task.matrix, threads)
+    return task.problem(task.settings.epsilons, slack, threads)
+
+
+def _read(store: Store, claim: jobs.Claim) -> _Job:
     with store.snapshot() as connection:
         job = jobs.read_held(connection, claim)
         if job is None:
             raise InterruptedError
-        payload = jobs.read_matrix(connection, claim.id)
-        if payload is None:
-            run_id = connection.scalar(select(schema.runs.c.id).filter_by(name=job.run)) or 0
+        place, stored = Place(job_id=claim.id), None
+        packed = jobs.read_matrix(connection, claim.id)
+        if packed is None:
+            run_id = runs.id_of(connection, job.run) or 0
+            place = Place(run_id, job.generation)
             stored = generations.read(connection, run_id, job.generation)
-            kept = matrices.read(connection, run_id, job.generation)
-    options = json.loads(job.options)
-    if payload is not None:
-        return _work_on_payload(claim, job, options, payload, effort)
-    if stored is None or kept is None:
+            packed = matrices.read(connection, run_id, job.generation)
+        checkpoint = checkpoints.read(connection, place)
+    if packed is None:
         raise ConflictError(f"the matrix of generation {job.generation} is no longer kept")
-    task = Task.of(unpack_matrix(kept), jobs.request_in(options))
-    entry = Entry(job.run, job.generation, task, options.get("replace", False))
-    found = derive(replace(entry, sample_of=stored.sample_of), stored, effort)
-    found = replace(found, head_digest=stored.head_digest)
-    return partial(_end_stored, claim, run_id, entry, found)
+    options, matrix = json.loads(job.options), unpack_matrix(packed)
+    return _Job(job.run, job.generation, options, matrix, place, stored, checkpoint)
 
 
 def complete_here(
@@ -98,7 +186,8 @@ def complete_here(
     try:
         ending = work(store, claim, Effort(threads, is_over))
         with store.writing() as connection:
-            return ending(connection)
+            analysis: Analysis = ending(connection)
+        return analysis
     except InterruptedError:
         return None
     except ServiceError:
@@ -109,17 +198,39 @@ def complete_here(
         raise
 
 
+def _save_stored(
+    claim: jobs.Claim, job: _Job, connection: Connection, search: Search[Analysis]
+) -> None:
+    """Figures that are to replace others wait until they are whole."""
+    run = runs.try_lock(connection, "id", job.place.run_id or 0)
+    if run is None or jobs.read_held(connection, claim, lock=True) is None:
+        return
+    before = generations.read(connection, run.id, job.generation)
+    analysis = search.result()
+    if before and before.is_measured_as(analysis.settings, job.options.get("replace", False)):
+        so_far = replace(before, analysis=analysis, time_limit=0)
+        history.add(connection, run, job.generation, so_far)
+    checkpoints.write(connection, job.place, search.checkpoint())
+
+
+def _save_own(claim: jobs.Claim, job: _Job, connection: Connection, search: Search[Any]) -> None:
+    if jobs.read_held(connection, claim, lock=True):
+        checkpoints.write(connection, job.place, search.checkpoint())
+
+
 def _end_stored(
-    claim: jobs.Claim, run_id: int, entry: Entry, found: Stored, connection: Connection
+    claim: jobs.Claim, job: _Job, entry: Entry, found: Stored, connection: Connection
 ) -> Analysis:
-    run = runs.try_lock(connection, "id", run_id)
-    job = jobs.read_held(connection, claim, lock=True)
-    if run is None or job is None:
+    run = runs.try_lock(connection, "id", job.place.run_id or 0)
+    held = jobs.read_held(connection, claim, lock=True)
+    if run is None or held is None:
         return found.analysis
     before = generations.read(connection, run.id, entry.generation)
+    if before:
+        found = replace(found, head_digest=before.head_digest)
     if before and before.is_measured_as(found.analysis.settings, same_epsilons=entry.replace):
         found = before.merged(found)
-    if job.digest == jobs.LOCAL:
+    if held.digest == jobs.LOCAL:
         jobs.remove(connection, claim.id)
     else:
         jobs.finish(connection, claim, found.analysis.as_json())
@@ -128,21 +239,18 @@ def _end_stored(
     return found.analysis
 
 
-def _work_on_payload(
-    claim: jobs.Claim, job: Any, options: dict[str, Any], payload: bytes, effort: Effort
-) -> Ending:
+def _end_own(
+    claim: jobs.Claim, job: _Job, entry: Entry, found: Stored, connection: Connection
+) -> Analysis:
     """The job has a matrix of its own: it belongs to no run, or was queued under schema 0001."""
-    task = Task.of(unpack_matrix(payload), jobs.request_in(options))
-    entry = Entry(job.run, job.generation, task, options.get("replace", False))
-    found = derive(entry, None, effort)
+    run = job.run and runs.try_lock(connection, "name", job.run)
+    if held := jobs.read_held(connection, claim, lock=True):
+        is_extendable = not run and found.analysis.exact is False
+        jobs.finish(connection, claim, found.analysis.as_json(), keep_matrix=is_extendable)
+        if held.run:
+            history.record_analyzed(connection, entry.changed(run=held.run), found)
+    return found.analysis
 
-    def end(connection: Connection) -> Analysis:
-        run = job.run and runs.try_lock(connection, "name", job.run)
-        if held := jobs.read_held(connection, claim, lock=True):
-            is_extendable = not run and found.analysis.exact is False
-            jobs.finish(connection, claim, found.analysis.as_json(), keep_matrix=is_extendable)
-            if held.run:
-                history.record_analyzed(connection, entry.changed(run=held.run), found)
-        return found.analysis
 
-    return end
+def _end_graph(claim: jobs.Claim, clique: dict[str, Any], connection: Connection) -> None:
+    jobs.finish(connection, claim, clique, keep_matrix=not clique["exact"])

@@ -1,7 +1,10 @@
 """Opening a database, bringing its schema up to date, and transactions on it."""
 
+import re
+import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +22,14 @@ from lexiclique.system.forks import no_fork, renew_after_fork
 MIGRATIONS = Path(_core.build_file).parents[1] / "migrations"  # CMake installs the two together
 _MIGRATION_LOCK = int.from_bytes(b"lexiclq")
 _CHANGES_HISTORY = "changes history"
+_FULL_DISK = re.compile("disk is full|No space left|quota exceeded|disk I/O error")
+_FULL_SECONDS = 30  # for which a disk counts as full after a write has failed
+_LEAST_FREE_BYTES = 1_000_000
+_NOT_A_FILE = re.compile(
+    r"^\s*(host|hostaddr|port|dbname|user|service)\s*=|password\s*="
+    r"|^(postgres|sqlite|redis)[\w+]*(:|;|//)|:[^/]*@",
+    re.IGNORECASE,
+)
 _one_migration = threading.Lock()  # Alembic's context is global
 
 
@@ -33,6 +44,7 @@ class Store:
         address = _parse(url)
         self.public_url = public_form(url)
         self._file: SqliteFile | None = None
+        self._full_until = 0.0
         # Threads queue here, as SQLite makes those that wait for its lock sleep and try again.
         self._one_writer = threading.Lock()
         with no_fork():
@@ -71,6 +83,11 @@ class Store:
         with self._transaction() as connection:
             yield connection
 
+    def is_full(self) -> bool:
+        if self._file and shutil.disk_usage(Path(self.name).parent).free < _LEAST_FREE_BYTES:
+            return True
+        return time.monotonic() < self._full_until
+
     def shrink(self) -> None:
         """After deleting: give the space that is free in a SQLite file back to the disk."""
         if self._file:
@@ -103,6 +120,8 @@ class Store:
             raise
         except (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.OperationalError) as error:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            if _FULL_DISK.search(cause):
+                self._full_until = time.monotonic() + _FULL_SECONDS
             raise ServiceError(f"the database {self.name} cannot be used: {cause}") from None
 
     def _migrate(self) -> None:
@@ -141,11 +160,17 @@ def public_form(url: str) -> str:
 
 
 def _parse(url: str) -> sql.URL:
+    """No message quotes the URL, which may hold a password."""
+    if "://" not in url and _NOT_A_FILE.search(url) and not Path(url).exists():
+        raise InputError(
+            "the database looks like a mistyped URL or a list of settings; write it as "
+            "postgresql://USER:PASSWORD@HOST:PORT/NAME, or a file as sqlite:///PATH"
+        )
     try:
         address = sql.make_url(url) if "://" in url else sql.URL.create("sqlite", database=url)
     except (sql.exc.ArgumentError, ValueError):
         raise InputError("the database URL cannot be parsed") from None
-    if address.drivername in ("postgres", "postgresql"):
+    if address.get_backend_name() in ("postgres", "postgresql"):  # whichever driver it names
         return address.set(drivername="postgresql+psycopg")
     if (
         address.get_backend_name() not in ("sqlite", "postgresql")

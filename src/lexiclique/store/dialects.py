@@ -28,7 +28,11 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 def upsert(connection: Connection, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can be told what to do ON CONFLICT."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    return upsert_in(connection.dialect.name, table)
+
+
+def upsert_in(dialect: str, table: sql.Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:

@@ -14,8 +14,17 @@ from lexiclique.diversity.measures import SELECTION_STATISTICS
 from lexiclique.diversity.settings import Request
 from lexiclique.exceptions import OtherRunError
 from lexiclique.results.entry import Entry, Keep, Stored
-from lexiclique.results.fields import Values
-from lexiclique.store import generations, job_lists, jobs, logged, matrices, runs
+from lexiclique.results.fields import Row, Values
+from lexiclique.store import (
+    checkpoints,
+    generations,
+    job_lists,
+    jobs,
+    logged,
+    matrices,
+    people,
+    runs,
+)
 from lexiclique.store.runs import Locked
 
 
@@ -59,13 +68,13 @@ def record(
     return jobs.submit(connection, order, analysis.as_json() if is_answered else None)
 
 
-def record_analyzed(connection: Connection, entry: Entry, found: Stored) -> Stored:
+def record_analyzed(connection: Connection, entry: Entry, found: Stored) -> Entered:
     """Store a generation that was safe elsewhere, such as in an archive, while it was analyzed."""
     entered = enter(connection, entry, found)
     if entry.keep_errors != Keep.NEVER:
         matrices.put(connection, entered.run.id, entry.generation, entry.packed, entry.keep_errors)
         matrices.release(connection, entered.run, entry.generation, found.analysis.exact is False)
-    return entered.stored
+    return entered
 
 
 def enter(connection: Connection, entry: Entry, found: Stored) -> Entered:
@@ -106,6 +115,8 @@ def add(
         found = before.merged(found)
         if found != before:
             generations.write(connection, run.id, generation, found, is_new=False)
+        if before.analysis.exact is False and found.analysis.exact:
+            checkpoints.drop(connection, run.id, only(generation))
     return Entered(run, found, is_new=before is None)
 
 
@@ -133,10 +144,18 @@ def log_selection(
         logged.write(connection, run.id, generation, statistics)
 
 
+def lock_job(connection: Connection, job: Row) -> Locked | None:
+    """Its run, if it has one. Only the owner of that, or else of the job, may change the job."""
+    run = runs.try_lock(connection, "name", job["run"]) if job["run"] else None
+    if run is None:
+        people.require_owner(job["owner"], f"job {job['id']}")
+    return run
+
+
 def cancel(connection: Connection, job_id: str) -> None:
     """Cancelling the `analyze` that brought a generation takes it back; a recorded one stays."""
     job = job_lists.describe(connection, job_id)
-    run = job["run"] and runs.try_lock(connection, "name", job["run"])
+    run = lock_job(connection, job)
     is_active = jobs.read_held(connection, jobs.Claim(job_id), lock=True)
     _, is_provisional = job_lists.read_terms(connection, job_id)
     jobs.cancel(connection, job_id)
@@ -166,3 +185,12 @@ def delete_run(connection: Connection, run: Locked) -> None:
 def rename(connection: Connection, run: Locked, name: str) -> None:
     runs.rename(connection, run, name)
     jobs.rename_run(connection, run.name, name)
+
+
+def cancel_run(connection: Connection, name: str) -> list[str]:
+    """Returns the jobs that it cancelled."""
+    runs.lock(connection, name)
+    active = job_lists.active_in(connection, name)
+    for job_id in active:
+        cancel(connection, job_id)
+    return active

@@ -12,8 +12,10 @@ it without a claim: if a worker does it as well, the first to finish ends it.
 """
 
 import json
+import math
 import uuid
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
@@ -21,7 +23,8 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, selec
 from lexiclique.diversity.measures import OPTIONS
 from lexiclique.diversity.settings import Request
 from lexiclique.exceptions import ConflictError, QueueFullError
-from lexiclique.store.dialects import Now, upsert, within
+from lexiclique.store import people
+from lexiclique.store.dialects import Now, upsert_in, within
 from lexiclique.store.schema import jobs, payloads
 from lexiclique.system.environment import Environment
 
@@ -66,6 +69,11 @@ def request_in(options: dict[str, Any]) -> Request:
     return Request.of(**{name: options[name] for name in OPTIONS if name in options})
 
 
+def time_limit_in(options: dict[str, Any]) -> float:
+    time_limit = options.get("time_limit")
+    return math.inf if time_limit is None else float(time_limit)
+
+
 _BY_KEY = select(_job.id, _job.digest).where(_job.idempotency_key == bindparam("key"))
 _LOAD = (
     select(func.count(), func.coalesce(func.sum(payloads.c.size), 0))
@@ -90,6 +98,24 @@ def check_room(connection: Connection, order: Order, limits: Environment) -> Non
         raise QueueFullError(f"the {order.kind} queue is full, with {count:,} jobs; try again soon")
 
 
+@cache
+def _insertion(dialect: str, is_local: bool, is_done: bool) -> Any:
+    """Runs take turns. A job goes one turn behind the last of its run, or else to the front."""
+    in_queue = _job.kind == bindparam("queue")
+    in_line = (func.coalesce(_job.run, "") == bindparam("line")) & (
+        func.coalesce(_job.owner, "") == bindparam("person")
+    )
+    front = select(func.min(_job.turn)).where(_job.state == "queued", in_queue)
+    behind_own = select(func.max(_job.turn) + 1).where(_job.state == "queued", in_queue, in_line)
+    fresh = upsert_in(dialect, jobs).values(
+        turn=func.coalesce(behind_own.scalar_subquery(), front.scalar_subquery(), 0),
+        due=Now() + _HEAD_START if is_local else 0,
+        submitted=Now(),
+        ended=Now() if is_done else None,
+    )
+    return fresh.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+
+
 def submit(connection: Connection, order: Order, result: Any = None) -> str:
     """Queue a job; or, given its `result`, record it as done."""
     job_id = uuid.uuid4().hex
@@ -106,13 +132,12 @@ def submit(connection: Connection, order: Order, result: Any = None) -> str:
         "losses": 0,
         "result": None if result is None else json.dumps(result),
         "is_provisional": order.is_provisional,
+        "owner": people.acting.get(),
+        "queue": order.kind,
+        "line": order.run or "",
+        "person": people.acting.get() or "",
     }
-    fresh = upsert(connection, jobs).values(
-        due=Now() + _HEAD_START if order.digest == LOCAL else 0,
-        submitted=Now(),
-        ended=None if result is None else Now(),
-    )
-    insertion = fresh.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    insertion = _insertion(connection.dialect.name, order.digest == LOCAL, result is not None)
     if connection.execute(insertion, row).rowcount == 0:  # it was sent twice at once
         return str(find_repeat(connection, order.key, order.digest))
     if order.matrix is not None:
@@ -124,7 +149,7 @@ def submit(connection: Connection, order: Order, result: Any = None) -> str:
 _OLDEST = (
     select(_job.id, _job.attempt, _job.options)
     .where(_job.state == "queued", _job.kind == bindparam("queue"), _job.due <= Now())
-    .order_by(_job.submitted)
+    .order_by(_job.turn, _job.submitted)
     .limit(1)
     .with_for_update(skip_locked=True)
 )
@@ -141,7 +166,7 @@ _MATRIX = (
 
 
 def claim(connection: Connection, kind: str, worker: str, lease: float) -> Claim | None:
-    """Take the job that has waited longest."""
+    """Take the job whose turn it is."""
     job = connection.execute(_OLDEST, {"queue": kind}).first()
     if job is None:
         return None
@@ -165,6 +190,15 @@ def read_held(connection: Connection, claim: Claim, lock: bool = False) -> Any:
     """The job, if it is still this attempt's. With `lock` it stays so until the commit."""
     held = select(_job.run, _job.generation, _job.options, _job.digest).where(_held_by(claim))
     return connection.execute(held.with_for_update() if lock else held, claim.parameters).first()
+
+
+def set_time_limit(connection: Connection, job_id: str, time_limit: float) -> bool:
+    """Of a job that has not ended; its search follows. False if it has ended."""
+    job = read_held(connection, Claim(job_id), lock=True)
+    if job:
+        options = json.dumps(json.loads(job.options) | {"time_limit": time_limit})
+        connection.execute(update(jobs).where(_job.id == job_id).values(options=options))
+    return job is not None
 
 
 def is_held(connection: Connection, claim: Claim) -> bool:

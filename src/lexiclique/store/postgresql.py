@@ -8,22 +8,34 @@ from lexiclique.exceptions import ServiceError
 
 
 def make_engine(address: sql.URL) -> sql.Engine:
-    # A process that freezes in a transaction must not hold its locks for ever.
-    options = f"-c idle_in_transaction_session_timeout=30s {address.query.get('options', '')}"
-    patience = {"connect_timeout": 10, "tcp_user_timeout": 60_000, "options": options}
+    usual = {"connect_timeout": 10, "tcp_user_timeout": 60_000}
+    terms: dict[str, Any] = {name: usual[name] for name in usual.keys() - address.query.keys()}
+    terms["client_encoding"] = "utf8"  # from SQL_ASCII databases, text would come as bytes
+    terms["prepare_threshold"] = None  # a pooler may give each transaction another session
     try:
         engine = sql.create_engine(
             address,
-            connect_args=patience,
+            connect_args=terms,
             pool_pre_ping=True,
-            pool_size=15,  # one for each of the API's threads
+            pool_size=16,  # one for each of the API's threads
             max_overflow=0,
             hide_parameters=True,
         )
     except ImportError:
         raise ServiceError("PostgreSQL needs the 'postgres' extra of lexiclique") from None
     sql.event.listen(engine, "before_cursor_execute", _choose_format, named=True)
+    sql.event.listen(engine, "connect", _limit_idle_transactions)
     return engine
+
+
+def _limit_idle_transactions(connection: Any, _: Any) -> None:
+    """A process that freezes in a transaction must not hold its locks for ever. This is a
+    statement, since poolers refuse start-up options, and it leaves a user's own setting alone."""
+    name = "idle_in_transaction_session_timeout"
+    connection.execute(
+        f"SELECT set_config('{name}', '30s', false) WHERE current_setting('{name}') = '0'"
+    )
+    connection.commit()
 
 
 def _choose_format(cursor: Any, context: Any, **_: Any) -> None:

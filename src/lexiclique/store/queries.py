@@ -156,7 +156,7 @@ def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
             } | run.tags
 
 
-def _runs(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
+def describe_runs(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
     column = generations.c
     totals = select(
         column.run_id,
@@ -238,18 +238,10 @@ def _measures(store: Store, found: list[Found], _: Query) -> list[Row]:
     return [{"measure": name, "label": label_of(name)} for name in (*FIGURES, *own)]
 
 
-def revision(store: Store) -> str:
-    """Changes whenever history does."""
-    column = schema.runs.c
-    state = select(func.count(), func.max(column.id), func.sum(column.revision))
-    with store.reading() as connection:
-        return "-".join(map(str, connection.execute(state).one()))
-
-
 _ANSWERS: dict[str, Callable[[Store, list[Found], Query], Iterable[Row]]] = {
     "history": _history,
     "curves": _curves,
-    "runs": _runs,
+    "runs": describe_runs,
     "measures": _measures,
     "present": _present,
     "summary": summarize,

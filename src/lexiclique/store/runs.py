@@ -11,6 +11,7 @@ from lexiclique import limits
 from lexiclique.exceptions import ConflictError, NotFoundError
 from lexiclique.results.parcel import Origin, check_tags
 from lexiclique.results.query import Query
+from lexiclique.store import people
 from lexiclique.store.connection import note_change_of_history
 from lexiclique.store.dialects import among, upsert
 from lexiclique.store.schema import runs, tags
@@ -33,7 +34,7 @@ class Found:
 
 
 _LOCK = {
-    column: select(runs.c.id, runs.c.name, runs.c.key)
+    column: select(runs.c.id, runs.c.name, runs.c.key, runs.c.owner)
     .where(runs.c[column] == bindparam("wanted"))
     .with_for_update(key_share=True)
     for column in ("id", "name", "key")
@@ -46,6 +47,7 @@ def try_lock(connection: Connection, column: str, value: str | int) -> Locked | 
     found = connection.execute(_LOCK[column], {"wanted": value}).first()
     if found is None:
         return None
+    people.require_owner(found.owner, f"the run {found.name!r}")
     connection.execute(_REVISE, {"run": found.id})
     note_change_of_history(connection)
     return Locked(found.id, found.name, found.key)
@@ -60,9 +62,16 @@ def lock(connection: Connection, name: str, key: str | None = None, create: bool
     while not (run := try_lock(connection, "name", name)):
         if not create:
             raise NotFoundError(f"there is no run named {name!r}")
-        new = upsert(connection, runs).values(name=name, key=uuid.uuid4().hex)
+        new = upsert(connection, runs).values(
+            name=name, key=uuid.uuid4().hex, owner=people.acting.get()
+        )
         connection.execute(new.on_conflict_do_nothing())
     return run
+
+
+def id_of(connection: Connection, name: str) -> int | None:
+    run_id: int | None = connection.scalar(select(runs.c.id).where(runs.c.name == name))
+    return run_id
 
 
 def read_tags(connection: Connection, run_id: int) -> dict[str, str]:
@@ -104,13 +113,21 @@ def with_origin(connection: Connection, identity: str) -> list[str]:
 
 
 def rename(connection: Connection, run: Locked, name: str) -> None:
-    if connection.scalar(select(runs.c.id).where(runs.c.name == name)) not in (None, run.id):
+    if id_of(connection, name) not in (None, run.id):
         raise ConflictError(f"there is a run named {name!r} already")
     connection.execute(update(runs).where(runs.c.id == run.id).values(name=name))
 
 
 def remove(connection: Connection, run: Locked) -> None:
     connection.execute(delete(runs).where(runs.c.id == run.id))
+
+
+def revision(connection: Connection, among_runs: list[Found] | None = None) -> str:
+    """Changes whenever anything of these runs, or by default of any run, does."""
+    state = select(func.count(), func.sum(runs.c.id), func.sum(runs.c.revision))
+    if among_runs is not None:
+        state = state.where(among(runs.c.id, [run.id for run in among_runs]))
+    return "-".join(map(str, connection.execute(state).one()))
 
 
 def find(connection: Connection, query: Query) -> list[Found]:

@@ -47,6 +47,7 @@ runs = Table(
     Column("revision", BigInteger, nullable=False, server_default="0"),  # raised by every change
     Column("origin", Text),  # the identity of its archive
     Column("origin_file", Text),
+    Column("owner", Text),  # the name of the token that made it; null for the service's own
     Index("runs_by_key", "key", unique=True),
     Index("runs_by_origin", "origin"),
     sqlite_autoincrement=True,
@@ -161,11 +162,14 @@ jobs = Table(
     Column("error_type", Text),
     Column("started", Double),
     Column("is_provisional", Boolean),  # cancelling it takes its generation out of history
+    Column("owner", Text),
+    Column("turn", Double),  # its place in the queue
     CheckConstraint("kind IN ('selection', 'analysis')", "jobs_kind"),
     CheckConstraint("state IN ('queued', 'running', 'done', 'failed', 'cancelled')", "jobs_state"),
     CheckConstraint("(state = 'done') = (result IS NOT NULL)", "jobs_result"),
     CheckConstraint("(state IN ('queued', 'running')) = (ended IS NULL)", "jobs_ended"),
     Index("jobs_by_state", "state", "kind", "submitted"),
+    Index("jobs_by_turn", "state", "kind", "turn"),
     Index("jobs_by_age", "submitted"),
     Index("jobs_by_run", "run", "generation"),
 )
@@ -176,4 +180,56 @@ payloads = Table(
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     _required("size", BigInteger),
     _required("matrix", LargeBinary),
+)
+
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("run_id", Integer),
+    Column("generation", Integer),
+    Column("job_id", ForeignKey("payloads.job_id", ondelete="CASCADE")),
+    _required("state", LargeBinary),
+    _of_a_generation(),
+    Index("checkpoints_by_generation", "run_id", "generation"),
+    Index("checkpoints_by_job", "job_id"),
+)
+
+pieces = Table(
+    "pieces",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("attempt", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _required("identity", Text),
+    _required("cutoff", Integer),
+    _required("seconds", Double),
+    _required("due", Double),  # when its search takes it back
+    Column("worker", Text),
+    _required("work", LargeBinary),
+    Column("report", LargeBinary),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("queue", Text),
+    _required("threads", Integer),
+    _required("seen", Double),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),  # SHA-256; the token itself is not stored
+    _required("name", Text),
+    _required("added", Double),
+)
+
+used_links = Table(
+    "used_links",
+    metadata,
+    Column("nonce", Text, primary_key=True),
+    _required("used", Double),
 )

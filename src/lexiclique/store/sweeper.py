@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from lexiclique.exceptions import ServiceError
-from lexiclique.store import jobs
+from lexiclique.store import jobs, workers
 from lexiclique.store.connection import Store
 from lexiclique.system.environment import Environment
 
@@ -28,6 +28,7 @@ def sweep_until(
             if time.monotonic() >= next_expiry:
                 with store.writing() as connection:
                     jobs.expire(connection, limits)
+                    workers.forget_silent(connection)
                 next_expiry = time.monotonic() + min(
                     _EXPIRY_SECONDS, limits.keep_selections_seconds
                 )

@@ -5,6 +5,7 @@ that comes twice does no harm, and one that is lost is simply sent again by the 
 """
 
 import os
+import re
 import socket
 import ssl
 import tempfile
@@ -13,20 +14,22 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import redis
 import xxhash
 from celery import Celery
 from kombu.exceptions import KombuError
 from kombu.transport import filesystem
-from kombu.utils.json import dumps
+from kombu.utils.json import dumps, loads
 
 from lexiclique.exceptions import InputError, ServiceError
 
 TASK = "lexiclique.work"
 _ENDINGS = "lexiclique-endings"
-_FAULTS = (KombuError, redis.RedisError, OSError)
+_FAULTS = (ServiceError, KombuError, redis.RedisError, OSError)
 _PATIENCE = {"socket_timeout": 2, "socket_connect_timeout": 2}
 
 
@@ -40,7 +43,10 @@ class Broker:
     def __init__(self, url: str | None, database: str) -> None:
         self.celery = Celery("lexiclique", set_as_current=False)
         try:
+            url = url and _with_database_in_path(url)
             self._redis = redis.Redis.from_url(url, retry=None, **_PATIENCE) if url else None
+        except InputError:
+            raise
         except ValueError:  # its message can quote the password
             raise InputError(
                 "the broker URL cannot be parsed; percent-encode its password"
@@ -89,7 +95,8 @@ class Broker:
             if self._redis:
                 self._redis.publish(_ENDINGS, job_id)
                 return
-            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+                sender.setblocking(False)
                 for listener in (self._folder / "listeners").iterdir():
                     try:
                         sender.sendto(job_id.encode(), str(listener))
@@ -111,15 +118,33 @@ class Broker:
                     if message := channel.get_message(timeout=1):
                         yield message["data"]
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
-            listener.bind(str(self._folder / "listeners" / uuid.uuid4().hex[:8]))
-            while True:
-                yield listener.recv(64)
+            address = _prepare(self._folder) / "listeners" / uuid.uuid4().hex[:8]
+            listener.bind(str(address))
+            listener.settimeout(1)
+            while address.exists():  # temporary folders get cleaned away
+                with suppress(TimeoutError):
+                    yield listener.recv(64)
+
+
+def _with_database_in_path(url: str) -> str:
+    """Redis's own client also reads `?db=2`, and kombu only `/2`."""
+    parts = urlsplit(url)
+    options = dict(parse_qsl(parts.query))
+    path = f"/{options.pop('db')}" if "db" in options else parts.path
+    if not re.fullmatch(r"/?\d*", path):
+        raise InputError("the broker URL's database must be a number, as in redis://host:6379/2")
+    if unknown := [name for name in options if not name.startswith("ssl_")]:
+        raise InputError(f"the broker URL cannot have the option {unknown[0]!r}")
+    return parts._replace(path=path, query=urlencode(options)).geturl()
 
 
 def _private_folder(database: str) -> Path:
     """On this machine's own disk, and with a path short enough for a socket."""
     name = f"lexiclique-{os.getuid()}-{xxhash.xxh32_hexdigest(database.encode(errors='replace'))}"
-    folder = Path(min(tempfile.gettempdir(), "/tmp", key=len), name)
+    return _prepare(Path(min(tempfile.gettempdir(), "/tmp", key=len), name))
+
+
+def _prepare(folder: Path) -> Path:
     folder.mkdir(0o700, exist_ok=True)
     if folder.lstat().st_uid != os.getuid():
         raise ServiceError(f"the embedded broker's folder {folder} belongs to another user")
@@ -130,9 +155,27 @@ def _private_folder(database: str) -> Path:
 class _FolderChannel(filesystem.Channel):  # type: ignore[misc]
     def _put(self, queue: str, payload: Any, **_: Any) -> None:
         """kombu writes a message in place, where a worker can take it while it is still empty."""
-        draft = Path(self.data_folder_out, f"{time.time_ns()}-{uuid.uuid4().hex}")
+        draft = _prepare(Path(self.data_folder_out)) / f"{time.time_ns()}-{uuid.uuid4().hex}"
         draft.write_text(dumps(payload))
         draft.rename(f"{draft}.{queue}.msg")
+
+    def _get(self, queue: str) -> Any:
+        """kombu claims a message by moving it to TMPDIR, which is not atomic across file systems.
+        Here it belongs to whoever deletes it."""
+        for message in sorted(self._messages(queue)):
+            with suppress(FileNotFoundError):
+                payload = message.read_text()
+                message.unlink()
+                return loads(payload)
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return len(self._messages(queue))
+
+    def _messages(self, queue: str) -> list[Path]:
+        with suppress(FileNotFoundError):
+            return list(Path(self.data_folder_in).glob(f"*.{queue}.msg"))
+        return []
 
 
 class FolderTransport(filesystem.Transport):  # type: ignore[misc]

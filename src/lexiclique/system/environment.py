@@ -13,10 +13,12 @@ class Environment(BaseSettings):
     broker_url: str | None = Field(default=None, repr=False, pattern=r"^rediss?://")
     token: str | None = Field(default=None, repr=False, pattern=r"^[!-~]+$")
     url: str | None = None
+    proxy: str | None = Field(default=None, repr=False)
 
     # What the service takes.
     max_body_bytes: PositiveInt = 900_000_000  # after decompression too
     max_json_bytes: PositiveInt = 100_000_000
+    max_upload_bytes: PositiveInt = 1_000_000_000  # of memory, for all uploads together
     max_cells: PositiveInt = 200_000_000
     max_parents: PositiveInt = 10_000_000
     max_selection_seconds: PositiveFloat = 600

@@ -1,0 +1,48 @@
+"""A search's state as bytes. One that is damaged, or of other graphs or another version, reads as
+empty, and so costs only time."""
+
+import json
+from dataclasses import dataclass, field
+
+import xxhash
+import zstandard
+
+from lexiclique import limits
+
+_CHECKSUM_BYTES = 16
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    records: dict[int, bytes] = field(default_factory=dict)  # the core's, by cutoff
+    spent: float = 0  # seconds, over all attempts
+
+    def pack(self, identity: str) -> bytes:
+        """Past the limit, the largest records are left out; those searches begin again."""
+        records = dict(self.records)
+        while True:
+            sizes = [[cutoff, len(record)] for cutoff, record in records.items()]
+            header = json.dumps({"spent": self.spent, "sizes": sizes}).encode()
+            body = zstandard.compress(b"".join([header, b"\n", *records.values()]), 1)
+            if _CHECKSUM_BYTES + len(body) <= limits.CHECKPOINT_BYTES:
+                return _checksum(identity, body) + body
+            del records[max(records, key=lambda cutoff: len(records[cutoff]))]
+
+    @classmethod
+    def unpack(cls, packed: bytes | None, identity: str) -> "Checkpoint":
+        if not packed:
+            return cls()
+        checksum, body = packed[:_CHECKSUM_BYTES], packed[_CHECKSUM_BYTES:]
+        if checksum != _checksum(identity, body):
+            return cls()
+        line, _, rest = zstandard.decompress(body).partition(b"\n")
+        header = json.loads(line)
+        records, start = {}, 0
+        for cutoff, size in header["sizes"]:
+            records[cutoff] = rest[start : start + size]
+            start += size
+        return cls(records, header["spent"])
+
+
+def _checksum(identity: str, body: bytes) -> bytes:
+    return xxhash.xxh3_128_digest(identity.encode() + body)
