@@ -1,62 +1,74 @@
-// Signing in, switching pages, and following the service as it changes.
-import { refreshJobs } from "./jobs.js";
-import { $, SignedOut, call, remember, showProblem, state } from "./page.js";
-import { refreshRuns } from "./runs.js";
+// Signing in and out, and the frame around the pages.
+import { Problem, count } from "./controls.js";
+import { JobsPage } from "./jobs.js";
+import { Link, usePlace } from "./place.js";
+import { RunPage } from "./run.js";
+import { RunsPage } from "./runs.js";
+import { post, usePolled } from "./service.js";
+import { html, render, useEffect } from "./vendor/preact.js";
 
-const REFRESH_MILLISECONDS = 2000;
+const PAGES = { jobs: JobsPage, run: RunPage };
 
-function show(section) {
-  for (const id of ["sign-in", "empty", "runs", "jobs"]) $(`#${id}`).hidden = id !== section;
+function show(error) {
+  const page = localStorage.pass ? html`<${Dashboard} key=${localStorage.pass} />` : html`<${SignIn} error=${error} />`;
+  render(page, document.body);
 }
 
-async function refresh() {
-  const page = state.get("page") === "jobs" ? "jobs" : "runs";
-  for (const tab of document.querySelectorAll("[data-page]")) tab.ariaCurrent = tab.dataset.page === page;
-  if (!localStorage.pass) return show("sign-in");
-  try {
-    if (page === "jobs") await refreshJobs();
-    show(page === "runs" && !(await refreshRuns()) ? "empty" : page);
-    showProblem(null);
-  } catch (error) {
-    if (error instanceof SignedOut) localStorage.removeItem("pass");
-    else showProblem(error);
-    show(localStorage.pass ? page : "sign-in");
-  }
+function signOut(reason) {
+  localStorage.removeItem("pass");
+  show(reason);
 }
 
 async function signIn(secret) {
   try {
-    const reply = await call("sign-in", { method: "POST", body: JSON.stringify({ secret }) });
-    localStorage.pass = (await reply.json()).pass;
+    localStorage.pass = (await post("sign-in", { secret })).pass;
+    show();
   } catch (error) {
-    showProblem(error);
+    show(error);
   }
-  await refresh();
+}
+
+function SignIn({ error }) {
+  function submit(event) {
+    event.preventDefault();
+    signIn(event.target.secret.value.trim());
+  }
+  return html`<form class="card narrow" onSubmit=${submit}>
+    <h2>Sign in</h2>
+    <${Problem} error=${error} />
+    <p>Open the link that <code>lexiclique dashboard</code> prints, or paste your Lexiclique token.</p>
+    <label>Token <input name="secret" type="password" autocomplete="off" required /></label> <button>Sign in</button>
+  </form>`;
+}
+
+function Dashboard() {
+  const place = usePlace();
+  const { data: pulse, error } = usePolled("pulse");
+  useEffect(() => {
+    if (error?.status === 401) signOut(new Error("You are signed out: the token has changed, or the sign-in is too old."));
+  }, [error]);
+  const Page = PAGES[place.page] ?? RunsPage;
+  return html`
+    <header>
+      <h1>Lexiclique</h1>
+      <nav>
+        <${Link} to=${{}} aria-current=${Page !== JobsPage}>Runs<//>
+        <${Link} to=${{ page: "jobs" }} aria-current=${Page === JobsPage}>Jobs<//>
+        <a href="docs">HTTP API</a>
+        ${pulse?.failed > 0 && html`<${Link} class="failures" to=${{ page: "jobs", state: "failed" }}>${count(pulse.failed)} failed<//>`}
+      </nav>
+      <button onClick=${() => signOut()}>Sign out${pulse?.name && ` ${pulse.name}`}</button>
+    </header>
+    <div id="trouble"><${Problem} error=${error} /></div>
+    ${pulse && html`<${Page} place=${place} revision=${pulse.revision} />`}`;
 }
 
 // The code is in the fragment, which browsers send to no server. It leaves the address at once.
-async function arrive() {
+function arrive() {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");
-  remember("page", state.get("page"));
-  await (code ? signIn(code) : refresh());
+  history.replaceState(null, "", location.pathname + location.search);
+  return code ? signIn(code) : show();
 }
 
-for (const tab of document.querySelectorAll("[data-page]")) {
-  tab.onclick = () => {
-    remember("page", tab.dataset.page === "jobs" && "jobs");
-    refresh();
-  };
-}
-for (const place of document.querySelectorAll(".origin")) place.textContent = location.origin;
-$("#sign-in").onsubmit = (event) => {
-  event.preventDefault();
-  signIn(event.target.secret.value.trim());
-  event.target.reset();
-};
-window.onhashchange = arrive;
-
-await arrive();
-for (;;) {
-  await new Promise((resolve) => setTimeout(resolve, REFRESH_MILLISECONDS));
-  if (!document.hidden) await refresh();
-}
+addEventListener("hashchange", arrive);
+arrive();

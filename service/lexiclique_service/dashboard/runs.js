@@ -1,131 +1,104 @@
-// The list of runs, and the chart of those that are ticked, or else of all that the filter passes.
-import { $, call, element, fillTable, getJson, remember, showProblem, state } from "./page.js";
+// The list of runs, and a chart of those among them that are ticked, or else of them all.
+import { Chart } from "./chart.js";
+import { Choice, Field, Pager, Problem, Table, count } from "./controls.js";
+import { Link, change, here } from "./place.js";
+import { toQuery, useJson } from "./service.js";
+import { html } from "./vendor/preact.js";
 
-const FIELDS = ["run", "generations", "first_generation", "last_generation", "unproved", "tolerance", "pending", "missing", "holes", "kept_bytes"];
-const PAGE = 50;
-const controls = $("#controls").elements;
-let runs = [];
-let listed = PAGE;
-let drawn = ""; // what the chart was last asked for, so that it is redrawn only after a change
-let chart;
+const PAGE_SIZE = 50;
+const VIEWS = [
+  ["measure", "Over generations"],
+  ["outcomes", "Runs solved"],
+  ["running-time", "Running time"],
+  ["similarity", "k over ε and generations"],
+];
 
-// Returns whether there is any run.
-export async function refreshRuns() {
-  const latest = await getJson(`runs?${new URLSearchParams(filterParameters())}`);
-  if (JSON.stringify(latest) !== JSON.stringify(runs) || !drawn) {
-    runs = latest;
-    listRuns();
-  }
-  await draw();
-  return runs.length > 0 || state.has("filter");
+export function RunsPage({ place, revision }) {
+  const choice = { filter: place.filter, run: place.run };
+  const { data: listing, error } = useJson(`listing?${toQuery({ ...choice, offset: place.offset, limit: PAGE_SIZE })}`, revision);
+  if (!listing) return html`<${Problem} error=${error} />`;
+  if (!listing.stored) return html`<${Welcome} />`;
+  return html`<main>
+    <section class="card">
+      <div class="controls">
+        <${Field} label="Filter runs" name="filter" type="search" size="44" placeholder="words of a name, or tag=value" />
+        <span class="quiet" id="run-count">${count(listing.total)} of ${count(listing.stored)} runs</span>
+      </div>
+      <${Comparison} place=${place} listing=${listing} choice=${choice} />
+    </section>
+    <section class="card">
+      <${RunTable} listing=${listing} ticked=${place.run} />
+      <${Pager} total=${listing.total} size=${PAGE_SIZE} />
+      <${Ticks} ticked=${place.run} drawn=${listing.ticked} />
+    </section>
+  </main>`;
 }
 
-// The filter's words make one pattern of names, and each `key=value` a tag.
-function filterParameters() {
-  const terms = (state.get("filter") ?? "").match(/("[^"]*"|[^\s"])+/g) ?? [];
-  const bare = terms.map((term) => term.replaceAll('"', ""));
-  const isTag = (term) => /^[^=]+=./.test(term);
-  const words = bare.filter((term) => !isTag(term));
-  const pattern = words.length ? [["run", `*${words.join("*").replaceAll("[", "[[]")}*`]] : [];
-  return [...pattern, ...bare.filter(isTag).map((tag) => ["tag", tag])];
+function Comparison({ place, listing, choice }) {
+  const view = place.view ?? "measure";
+  const measure = place.measure ?? "clusters";
+  const tags = listing.tags.map((tag) => [tag, tag]);
+  const measures = listing.measures.map((row) => [row.measure, row.label]);
+  measures.sort(([a], [b]) => (b === "clusters") - (a === "clusters"));
+  const isMeasure = view === "measure";
+  const controls = [
+    isMeasure && [Choice, { name: "measure", label: "Measure", options: measures }],
+    isMeasure && ["k", "bound"].includes(measure) && [Field, { name: "epsilon", label: "At ε", size: 5, placeholder: "best" }],
+    view !== "similarity" && [Choice, { name: "by", label: "Group by", options: [["", "automatic"], ["run", "run"], ...tags] }],
+    view !== "similarity" && [Choice, { name: "facet", label: "Panels", options: [["", "automatic"], ...tags] }],
+    isMeasure && [Choice, { name: "ended", label: "Ended runs", options: [["", "automatic"], ["drop", "drop"], ["carry", "carry on"]] }],
+    view === "outcomes" && [Field, { name: "solved", label: "Solved at", size: 5, placeholder: "0" }],
+    [Field, { name: "generations", label: "Generations", size: 9, placeholder: "0-100:5" }],
+  ].filter(Boolean);
+  const settings = Object.fromEntries(controls.map(([, { name }]) => [name, place[name]]));
+  return html`
+    <div class="controls">
+      <${Choice} label="Chart" name="view" options=${VIEWS} />
+      ${controls.map(([Control, properties]) => html`<${Control} key=${properties.name} ...${properties} />`)}
+    </div>
+    <${Chart} id="chart" view=${view} parameters=${{ ...choice, ...settings }} version=${listing.revision} name=${isMeasure ? measure : view} />`;
 }
 
-function listRuns() {
-  const tags = Object.keys(runs[0] ?? {}).filter((key) => !FIELDS.includes(key));
-  const rows = runs.slice(0, listed).map((run) => [
-    element("input", {
-      type: "checkbox",
-      ariaLabel: `Compare ${run.run}`,
-      checked: state.has("run", run.run),
-      onchange: ({ target }) => {
-        const others = state.getAll("run").filter((name) => name !== run.run);
-        choose("run", target.checked ? [...others, run.run] : others);
-      },
-    }),
-    ...[run.run, run.generations, run.last_generation, run.unproved],
-    Array.isArray(run.tolerance) ? "per case" : run.tolerance,
-    ...tags.map((tag) => run[tag]),
-  ]);
-  fillTable($("#run-table"), ["", "Run", "Generations", "Latest", "Unproved", "Tolerance", ...tags], rows);
-  $("#run-count").textContent =
-    `Runs: ${runs.length.toLocaleString("en")}. The chart shows the ticked ones, or else all of these.`;
-  $("#more").hidden = runs.length <= listed;
-  const groupings = new Set(["run", ...tags, state.get("by") ?? "run"]);
-  controls.by.replaceChildren(new Option("automatic", ""), ...[...groupings].map((tag) => new Option(tag, tag)));
-  controls.by.value = state.get("by") ?? "";
+function tick(name, isTicked) {
+  const others = here().run.filter((other) => other !== name);
+  change({ run: isTicked ? [...others, name] : others });
 }
 
-function viewPath() {
-  const view = controls.view.value;
-  const applies = {
-    measure: view === "measure",
-    epsilon: view === "measure" && ["k", "bound"].includes(controls.measure.value),
-    by: view !== "similarity",
-    generations: true,
-  };
-  const query = new URLSearchParams(
-    state.has("run") ? state.getAll("run").map((name) => ["run", name]) : filterParameters(),
-  );
-  for (const [name, wanted] of Object.entries(applies)) {
-    controls[name].parentElement.hidden = !wanted;
-    if (wanted && state.has(name)) query.set(name, state.get(name));
-  }
-  return `views/${view}?${query}`;
+function RunTable({ listing, ticked }) {
+  const headings = ["", "Run", "Generations", "Latest", "Unproved", "Pending", "Holes", ...listing.tags];
+  const row = (run) => html`<tr key=${run.run}>
+    <td><input type="checkbox" aria-label="Compare ${run.run}" checked=${ticked.includes(run.run)}
+      onChange=${({ target }) => tick(run.run, target.checked)} /></td>
+    <td class="name"><${Link} to=${{ page: "run", run: run.run }}>${run.run}<//></td>
+    ${[run.generations, run.last_generation, run.unproved, run.pending, run.holes].map((value) => html`<td>${value}</td>`)}
+    ${listing.tags.map((tag) => html`<td class="text">${run.tags[tag]}</td>`)}
+  </tr>`;
+  return html`<${Table} id="run-table" headings=${headings}>${listing.runs.map(row)}<//>`;
 }
 
-async function draw() {
-  $("#untick").disabled = !state.has("run");
-  const path = viewPath();
-  const request = path + JSON.stringify(runs.filter(({ run }) => !state.has("run") || state.has("run", run)));
-  if (request === drawn) return;
-  drawn = request;
-  $("#chart").ariaBusy = true;
-  const { spec, note, transient } = await getJson(path).catch((error) => ({
-    note: error.message,
-    transient: !error.isFinal,
-  }));
-  if (request !== drawn) return;
-  if (transient) drawn = "";
-  $("#note").textContent = note;
-  $("#download").disabled = !spec;
-  chart?.finalize();
-  const actions = { export: true, source: false, compiled: false, editor: false };
-  if (spec) chart = await vegaEmbed("#chart", spec, { ast: true, renderer: "svg", actions });
-  else $("#chart").replaceChildren();
-  $("#chart").ariaBusy = false;
+// Every tick is shown, as its run may be on another page, filtered out or deleted.
+function Ticks({ ticked, drawn }) {
+  if (!ticked.length) return html`<p class="quiet">Tick runs to draw only those.</p>`;
+  const chip = (name) => html`<button key=${name} class="chip" title="Untick" onClick=${() => tick(name, false)}>
+    ${name}${drawn.includes(name) ? "" : " (not listed, so not drawn)"} ×
+  </button>`;
+  return html`<p id="ticks">Ticked: ${ticked.map(chip)} <button onClick=${() => change({ run: [] })}>Untick all</button></p>`;
 }
 
-function choose(name, value) {
-  remember(name, value);
-  (name === "filter" ? refreshRuns() : draw()).then(() => showProblem(null), showProblem);
+function Welcome() {
+  const snippet = `import numpy as np
+import lexiclique as lq
+
+with lq.Client("${location.origin}") as client, client.run("my-run") as run:
+    for generation in range(10):
+        errors = np.random.randint(0, 2, (100, 20))  # individuals × cases
+        run.record(errors, generation)`;
+  return html`<section class="card narrow">
+    <h2>No runs yet</h2>
+    <p>Analyze a folder of logs:</p>
+    <pre>lexiclique analyze results/ --server ${location.origin}</pre>
+    <p>Or record a run as it evolves:</p>
+    <pre id="snippet">${snippet}</pre>
+    <p>On another machine, set <code>LEXICLIQUE_TOKEN</code> first. This page follows along by itself.</p>
+  </section>`;
 }
-
-for (const form of [$("#controls"), $("#filter")]) {
-  for (const field of form.elements) if (state.has(field.name)) field.value = state.get(field.name);
-  form.onchange = ({ target }) => choose(target.name, target.value.trim());
-  form.onsubmit = (event) => event.preventDefault();
-}
-controls.view.value ||= "measure";
-
-let typing;
-$("#filter").oninput = ({ target }) => {
-  clearTimeout(typing);
-  typing = setTimeout(() => choose("filter", target.value.trim()), 400);
-};
-
-$("#untick").onclick = () => {
-  choose("run", []);
-  listRuns();
-};
-$("#more").onclick = () => {
-  listed += 4 * PAGE;
-  listRuns();
-};
-$("#download").onclick = async () => {
-  try {
-    const href = URL.createObjectURL(await (await call(`${viewPath()}&format=csv`)).blob());
-    element("a", { href, download: `lexiclique-${controls.view.value}.csv` }).click();
-  } catch (error) {
-    showProblem(error);
-  }
-};
