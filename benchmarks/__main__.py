@@ -9,11 +9,12 @@ from lexiclique import _core
 from lexiclique.arguments import as_threads
 
 SUITES = {
-    "selection": ["lexicase", "methods", "deap", "awkward", "lazy", "probabilities"],
-    "diversity": ["clusters", "curves", "against_igraph", "dimacs", "threads", "pooled", "large"],
-    "inputs": ["evolve"],
+    "selection": ["lexicase", "methods", "deap", "adapter", "awkward", "lazy", "probabilities"],
+    "diversity": ["clusters", "curves", "against_igraph", "dimacs", "large"],
+    "long_searches": ["proofs", "gaps", "teamwork", "many_workers"],
+    "inputs": ["evolve", "evolve_hard"],
     "storage": ["recording", "reading", "queries", "commands"],
-    "service": ["offload", "bodies", "contention", "throughput", "soak"],
+    "service": ["offload", "bodies", "large_matrix", "contention", "throughput", "soak"],
 }
 MODULES = {suite: module for module, suites in SUITES.items() for suite in suites}
 
@@ -23,10 +24,22 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=Path("tests/data"), help="has populations/")
     parser.add_argument("--mc-brb", type=Path, help="an MC-BRB binary")
     parser.add_argument("--time-limit", type=float, default=60, help="seconds for one search")
+    parser.add_argument("--seed", type=int, default=0, help="of the populations that are evolved")
+    parser.add_argument("--baseline", type=Path, help="a Python that has another version")
+    parser.add_argument("--graph", default=Inputs.hard_graph, help="NAME:EPSILON, from hard/")
     options = parser.parse_args()
     if unknown := set(options.suites) - MODULES.keys():
         parser.error(f"no such suite: {', '.join(unknown)}")
     print(f"{_core.in_use}, {as_threads(None)} cores")
     for suite in options.suites or ["lexicase", "methods", "clusters", "reading", "offload"]:
         run = getattr(import_module(f"benchmarks.{MODULES[suite]}"), suite)
-        run(Inputs(options.data, options.mc_brb, options.time_limit))
+        run(
+            Inputs(
+                options.data,
+                options.mc_brb,
+                options.time_limit,
+                options.seed,
+                options.baseline,
+                options.graph,
+            )
+        )

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -67,28 +68,44 @@ def mc_brb(inputs: Inputs, graph: Errors, limit: float) -> tuple[int | None, flo
     return int(size), int(microseconds.replace(",", "")) / 1e6
 
 
+@dataclass
+class _Tally:
+    graphs: int = 0
+    own_seconds: float = 0
+    their_seconds: float = 0
+    own_time_outs: int = 0
+    their_time_outs: int = 0
+    both_time_outs: int = 0  # these are in neither time
+
+
 def curves(inputs: Inputs) -> None:
-    """Both solvers get the time limit on each graph, and a time-out counts as just that long."""
-    totals: dict[str, Errors] = defaultdict(lambda: np.zeros(5))
-    limit = inputs.time_limit
+    """Both solvers get the time limit on each graph. A time-out of one counts as just that long."""
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    total, limit = _Tally(), inputs.time_limit
     for name, errors in chain(inputs.populations(), inputs.generations()):
-        curve = partial(
-            lq.cluster_similarity, errors, DEFAULT_EPSILONS, time_limit=limit, threads=1
-        )
-        totals[name][0] += seconds(curve, 0.01)
         for graph in graphs(errors):
             start = time.perf_counter()
             clique = lq.max_clique(graph, limit, threads=1)
             own = time.perf_counter() - start
             size, theirs = mc_brb(inputs, graph, limit)
             assert size is None or clique.size <= size <= clique.upper_bound, name
-            totals[name] += 0, own, theirs, not clique.exact, size is None
-    totals["**total**"] = np.sum(list(totals.values()), axis=0)
-    columns = "curve, from the errors", "`max_clique` on its graphs", "MC-BRB", "time-outs of each"
-    heading("Every k of the default curve, one thread", "input", *columns)
-    for name, (whole, own, theirs, *late) in totals.items():
-        rival = f"{duration(theirs)} ({ratio(theirs / own)})"
-        row(name, duration(whole), duration(own), rival, f"{late[0]:.0f}, {late[1]:.0f}")
+            for tally in (tallies[name], total):
+                tally.graphs += 1
+                if size is None and not clique.exact:
+                    tally.both_time_outs += 1
+                    continue
+                tally.own_seconds += own
+                tally.their_seconds += theirs
+                tally.own_time_outs += not clique.exact
+                tally.their_time_outs += size is None
+    columns = "graphs", "`max_clique`", "MC-BRB", "time-outs: ours, theirs, both"
+    heading("Every graph of the default curve, one thread", "input", *columns)
+    for name, tally in (tallies | {"**total**": total}).items():
+        rival = (
+            f"{duration(tally.their_seconds)} ({ratio(tally.their_seconds / tally.own_seconds)})"
+        )
+        late = f"{tally.own_time_outs}, {tally.their_time_outs}, {tally.both_time_outs}"
+        row(name, tally.graphs, duration(tally.own_seconds), rival, late)
 
 
 def _time_igraph(graph: Errors) -> float:
@@ -129,46 +146,6 @@ def dimacs(inputs: Inputs) -> None:
     )
 
 
-def _pools(inputs: Inputs) -> dict[str, list[Errors]]:
-    return {
-        "lexicase/rswn-1": [e for name, e in inputs.generations() if name == "lexicase/rswn-1"],
-        "mux11": [e for name, e in inputs.populations() if name.startswith("mux11")],
-    }
-
-
-def threads(inputs: Inputs) -> None:
-    """Pool more and more generations, and time the searches that take from 1 s to the limit."""
-    heading("Long searches", "input", "ε", "one thread", "two threads")
-    for name, generations in _pools(inputs).items():
-        for count in range(2, 5):
-            errors = np.vstack(generations[-count:])
-            for epsilon in DEFAULT_EPSILONS[-4:]:
-                search = partial(lq.cluster_similarity, errors, epsilon)
-                start = time.perf_counter()
-                if search(time_limit=inputs.time_limit).exact and time.perf_counter() - start > 0.6:
-                    one, two = (seconds(partial(search, threads=n)) for n in (1, 2))
-                    label = f"{name}, last {count} pooled"
-                    row(label, epsilon, duration(one), f"{duration(two)} ({ratio(one / two)})")
-
-
-def pooled(inputs: Inputs) -> None:
-    limit = inputs.time_limit
-    heading(
-        f"Whole runs pooled, {limit:g} s for a curve, one thread", "input", "ε", "k", "MC-BRB's k"
-    )
-    for name, generations in _pools(inputs).items():
-        errors, left = np.vstack(generations), limit
-        start = time.perf_counter()
-        curve = lq.cluster_similarity(errors, DEFAULT_EPSILONS, time_limit=limit, threads=1)
-        own_time = time.perf_counter() - start
-        for point, graph in zip(curve, graphs(errors), strict=True):
-            size, spent = mc_brb(inputs, graph, left) if left > 0 else (None, 0)
-            left -= spent
-            own = point.k if point.exact else f"{point.k}–{point.k_upper}"
-            row(name, point.epsilon, own, "unproved" if size is None else size + 1)
-        row(name, "time", duration(own_time), duration(limit - left))
-
-
 def clusters(inputs: Inputs) -> None:
     def theirs(errors: Errors) -> dict[str, float]:
         elitized = np.ascontiguousarray(lq.elitize(errors), bool)
@@ -196,7 +173,6 @@ def large(inputs: Inputs) -> None:
     )
     random = np.random.default_rng(0)
     for name, errors in {
-        "10,000 × 200, ten generations pooled": np.vstack(_pools(inputs)["lexicase/rswn-1"][-10:]),
         "10,000 × 200, random integers": random.integers(0, 2, (10_000, 200)),
         "10,000 × 200, random floats": random.exponential(size=(10_000, 200)),
         "20,000 × 200, random integers": random.integers(0, 3, (20_000, 200)),

@@ -15,15 +15,27 @@ from lexiclique.population import Errors, has_fractions
 
 @dataclass
 class Inputs:
-    data: Path  # holds populations/, and perhaps archives/ and public/dimacs/
+    data: Path  # holds populations/, and perhaps hard/, archives/ and public/dimacs/
     mc_brb: Path | None
     time_limit: float  # for one graph or curve
+    seed: int = 0  # of what is evolved
+    baseline: Path | None = None  # a Python that has another version
+    hard_graph: str = "parity7-g40:0.5"  # a population in hard/, and an ε
 
     def populations(self, continuous: bool | None = None) -> Iterator[tuple[str, Errors]]:
+        """As float64, which most users hold. Every contestant gets the same."""
         for path in sorted(self.data.glob("populations/*.npz")):
-            errors = np.load(path)["errors"]
+            errors = np.load(path)["errors"].astype(np.float64, order="C")
             if continuous in (None, has_fractions(errors)):
                 yield path.stem, errors
+
+    def hard_populations(self) -> Iterator[tuple[str, Errors]]:
+        for path in sorted(self.data.glob("hard/*.npz")):
+            yield f"hard/{path.stem}", np.load(path)["errors"].astype(np.float64, order="C")
+
+    def graph(self) -> tuple[Path, float]:
+        name, _, epsilon = self.hard_graph.partition(":")
+        return self.data / f"hard/{name}.npz", float(epsilon)
 
     def logs(self) -> list[Path]:
         return sorted(self.data.glob("archives/*/*.csv.gz"))
@@ -35,13 +47,14 @@ class Inputs:
 
 
 def seconds(work: Callable[[], object], budget: float = 0.15) -> float:
-    """The median time of as many calls as fit the budget. A quick first call only warms up."""
+    """The median time of as many calls as fit the budget, after one that only warms up."""
+    work()
     times: list[float] = []
     while sum(times) < budget and len(times) < 2000:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:] or times)
+    return statistics.median(times)
 
 
 def duration(value: float) -> str:
@@ -52,13 +65,9 @@ def duration(value: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return (
-        f"{value:,.0f}×"
-        if value >= 100
-        else f"{value:.1f}×"
-        if value >= 0.5
-        else f"1/{1 / value:.0f}"
-    )
+    if value >= 100:
+        return f"{value:,.0f}×"
+    return f"{value:.3g}×"
 
 
 def heading(title: str, *columns: str) -> None:

@@ -1,30 +1,66 @@
-"""Populations that nothing was tuned on: other problems, and later generations."""
+"""Evolves populations, so that the benchmarks need no data but the project's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Inputs
 from examples import problems
 from lexiclique.adapters.deap import selector
-from lexiclique.population import has_fractions
+from lexiclique.population import narrowest
 
-RUNS = {
-    "parity8": (problems.parity(8), "lexicase"),
-    "median5": (problems.median_of_five(), "lexicase"),
-    "median5-tournament": (problems.median_of_five(), "tournament"),
-    "vladislavleva4": (problems.regression(), "epsilon"),
+
+@dataclass(frozen=True)
+class Recipe:
+    problem: problems.Problem
+    generations: tuple[int, ...]  # those that are saved
+    method: str = "lexicase"
+    size: int = 1000
+
+
+POPULATIONS = {
+    "parity8": Recipe(problems.parity(8), (3, 40)),
+    "mux11": Recipe(problems.multiplexer(3), (3, 20)),
+    "classes": Recipe(problems.classification(), (3, 40)),
+    "median5": Recipe(problems.median_of_five(), (3, 40)),
+    "median5-tournament": Recipe(problems.median_of_five(), (3, 40), "tournament"),
+    "vladislavleva4": Recipe(problems.regression(), (3, 40), "epsilon"),
 }
-KEPT = (3, 60)
+HARD = {
+    "parity6": Recipe(problems.parity(6), (15, 30)),
+    "parity7": Recipe(problems.parity(7), (20, 40)),
+    "parity8": Recipe(problems.parity(8), (25, 40)),
+    "parity9": Recipe(problems.parity(9), (30,)),
+    "parity6-large": Recipe(problems.parity(6), (6,), size=3000),
+    "classes": Recipe(problems.classification(), (5, 25)),
+    "classes-large": Recipe(problems.classification(200, 1), (0, 8), size=2500),
+}
 
 
 def evolve(inputs: Inputs) -> None:
-    """Write them into the folder that --data names."""
-    (folder := inputs.data / "populations").mkdir(parents=True, exist_ok=True)
-    for name, (problem, method) in RUNS.items():
-        toolbox = problems.make_toolbox(problem)
-        toolbox.register("select", selector(method))
-        for generations in KEPT:
-            errors = problems.errors_of(problems.evolve(toolbox, 1000, generations))
-            np.savez(
-                folder / f"{name}-g{generations}",
-                errors=errors if has_fractions(errors) else errors.astype(np.int64),
-            )
+    """Writes populations/ into the folder that --data names. Each --seed gives others."""
+    _evolve_all(POPULATIONS, inputs.data / "populations", inputs.seed)
+
+
+def evolve_hard(inputs: Inputs) -> None:
+    _evolve_all(HARD, inputs.data / "hard", inputs.seed)
+
+
+def _evolve_all(recipes: dict[str, Recipe], folder: Path, seed: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, recipe in recipes.items():
+        _evolve(recipe, folder / name, seed)
+
+
+def _evolve(recipe: Recipe, stem: Path, seed: int) -> None:
+    toolbox, select = problems.make_toolbox(recipe.problem), selector(recipe.method)
+
+    def save_and_select(population: list, k: int) -> list:
+        if select.generation in recipe.generations:
+            errors = narrowest(problems.errors_of(population))
+            np.savez_compressed(f"{stem}-g{select.generation}", errors=errors)
+        return select(population, k)
+
+    toolbox.register("select", save_and_select)
+    problems.evolve(toolbox, recipe.size, max(recipe.generations) + 1, seed)

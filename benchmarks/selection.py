@@ -4,6 +4,7 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ def ours(errors: Any, method: str = "lexicase", **options: Any) -> float:
 
 def lexicase(inputs: Inputs) -> None:
     for method, continuous in (("lexicase", False), ("epsilon", True)):
+        hard = [] if continuous else inputs.hard_populations()
         timings = (
             (
                 name,
@@ -33,7 +35,7 @@ def lexicase(inputs: Inputs) -> None:
                     "one pass": seconds(errors.max, 0.03),
                 },
             )
-            for name, errors in inputs.populations(continuous)
+            for name, errors in chain(inputs.populations(continuous), hard)
         )
         compare(f"`{method}`, {'continuous' if continuous else 'discrete'} errors", timings)
 
@@ -51,6 +53,11 @@ def methods(inputs: Inputs) -> None:
             for name, errors in inputs.populations()
         )
         compare(f"`{method}` {options or ''}", timings)
+
+
+def _select_afresh(individuals: list[Any]) -> object:
+    """A selector that has seen the population would reuse what it prepared."""
+    return selector()(individuals, peers.PARENTS)
 
 
 def deap(inputs: Inputs) -> None:
@@ -75,12 +82,26 @@ def deap(inputs: Inputs) -> None:
         (
             (
                 name,
-                seconds(partial(selector(), peers.deap_individuals(errors), peers.PARENTS)),
+                seconds(partial(_select_afresh, peers.deap_individuals(errors))),
                 theirs(tools.selLexicase, errors),
             )
             for name, errors in inputs.populations()
         ),
     )
+
+
+def adapter(inputs: Inputs) -> None:
+    heading("The DEAP adapter against doing it by hand", "input", "adapter", "array, then `select`")
+    for name, errors in inputs.populations():
+        individuals = peers.deap_individuals(errors)
+        own = seconds(partial(_select_afresh, individuals))
+        by_hand = seconds(partial(_select_by_hand, individuals))
+        row(name, duration(own), f"{duration(by_hand)} ({ratio(by_hand / own)})")
+
+
+def _select_by_hand(individuals: list[Any]) -> list[Any]:
+    errors = np.array([individual.fitness.wvalues for individual in individuals])
+    return [individuals[row] for row in lq.select(errors, peers.PARENTS, maximize=True)]
 
 
 def _read_once(errors: Any) -> None:

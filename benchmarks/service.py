@@ -74,6 +74,19 @@ def bodies(inputs: Inputs) -> None:
             row(name, *(duration(seconds(partial(send, *form), 1)) for form in forms.items()))
 
 
+def large_matrix(_: Inputs) -> None:
+    errors = np.random.default_rng(0).random((10_000, 10_000))
+    heading("An 800 MB matrix", "service", "`client.select`", "sending it to be refused")
+    for name, service, _ in _services():
+        start = time.perf_counter()
+        service.client().select(errors)
+        whole = time.perf_counter() - start
+        start = time.perf_counter()
+        headers = {"Content-Type": "application/x-npy"}
+        service.http().post("/selections", content=errors.tobytes(), headers=headers)
+        row(name, duration(whole), duration(time.perf_counter() - start))
+
+
 def contention(_: Inputs) -> None:
     heading(
         "Beside clique searches, and at rest",

@@ -28,12 +28,13 @@ double least_of(size_t count, F f) {
   Doubles leasts[4] = {Doubles{} + least, Doubles{} + least, Doubles{} + least, Doubles{} + least};
   for (size_t next = 0; next < count; next += kBlock) {
     const size_t begin = std::min(next, count - kBlock);
-    Doubles some[4];
-    double values[kBlock];
-#pragma omp simd
-    for (size_t i = 0; i < kBlock; ++i) values[i] = f(begin + i);
-    std::memcpy(some, values, sizeof some);
-    for (size_t r = 0; r < 4; ++r) leasts[r] = some[r] < leasts[r] ? some[r] : leasts[r];
+#pragma GCC unroll 4
+    for (size_t r = 0; r < 4; ++r) {
+      Doubles some;
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < kLanes; ++lane) some[lane] = f(begin + r * kLanes + lane);
+      leasts[r] = some < leasts[r] ? some : leasts[r];
+    }
   }
   for (size_t r = 1; r < 4; ++r) leasts[0] = leasts[r] < leasts[0] ? leasts[r] : leasts[0];
   for (size_t lane = 0; lane < kLanes; ++lane) least = std::min<double>(least, leasts[0][lane]);

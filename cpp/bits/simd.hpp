@@ -1,4 +1,4 @@
-// Vector kernels on bits. Intrinsics stay here and in doubles.hpp: the core is compiled once for
+// Vector kernels on bits. Intrinsics stay in this folder: the core is compiled once for
 // each instruction set, and all else is plain loops over these operations, and left to the
 // compiler's vectoriser.
 #pragma once

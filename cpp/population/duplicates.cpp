@@ -1,5 +1,7 @@
 #include "population/duplicates.hpp"
 
+#include "bits/values.hpp"
+
 namespace lexiclique {
 namespace {
 
@@ -27,21 +29,52 @@ Word hash_bytes(const void* data, size_t bytes, const Word* salts) {
   return hash;
 }
 
+// A register of values, with zeros for those past the line's end.
+Doubles load_some(const double* values, size_t count) {
+  Doubles some{};
+  for (size_t lane = 0; lane < std::min(count, kLanes); ++lane) some[lane] = values[lane];
+  return some;
+}
+
+Word hash_doubles(const double* values, size_t count, const Word* salts) {
+  Lanes sums{};
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    sums += hash_lanes(Register<double>::load(values + i), load_lanes(salts + i));
+  return sum_lanes(sums + hash_lanes(load_some(values + i, count - i), load_lanes(salts + i)));
+}
+
+// Adds one case's terms to the hashes of some rows. `sums` has room for whole registers.
+void add_terms(const double* values, size_t count, Word salt, Word* sums) {
+  const auto add = [&](size_t i, Doubles some) {
+    const Lanes total = load_lanes(sums + i) + hash_lanes(some, Lanes{} + salt);
+    std::memcpy(sums + i, &total, sizeof total);
+  };
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) add(i, Register<double>::load(values + i));
+  if (i < count) add(i, load_some(values + i, count - i));
+}
+
 template <class T>
 Buffer<Word> hash_rows(const Matrix& matrix, TypedMatrix<T> typed, Runtime& runtime) {
   const size_t rows = matrix.rows, cases = matrix.cases;
-  const Buffer<Word> salts = make_salts(cases + 1);
+  const Buffer<Word> salts = make_salts(cases + kLanes);
   const double row_time = cases * matrix.nanoseconds_per_value();
-  Buffer<Word> hashes(rows, 0);
+  Buffer<Word> hashes(rows + kLanes, 0);
   if (matrix.by_case) {
-    const size_t strip_rows = std::clamp<size_t>(ceil_div(rows, runtime.threads()), 256, 2048);
+    const size_t strip_rows =
+        kLanes * ceil_div(std::clamp<size_t>(ceil_div(rows, runtime.threads()), 256, 2048), kLanes);
     runtime.for_each(ceil_div(rows, strip_rows), strip_rows * row_time, [&](size_t strip) {
       const size_t top = strip * strip_rows, height = std::min(strip_rows, rows - top);
       Word* __restrict sums = &hashes[top];
       for (size_t c = 0; c < cases; ++c) {
         const T* column = typed.column(c) + top;
         const Word salt = salts[c];
-        for (size_t i = 0; i < height; ++i) sums[i] += hash_term(typed.key(column[i]), salt);
+        if constexpr (std::is_same_v<T, double>) {
+          add_terms(column, height, salt, sums);
+        } else {
+          for (size_t i = 0; i < height; ++i) sums[i] += hash_term(typed.key(column[i]), salt);
+        }
       }
     });
   } else {
@@ -50,12 +83,15 @@ Buffer<Word> hash_rows(const Matrix& matrix, TypedMatrix<T> typed, Runtime& runt
       Word hash = 0;
       if constexpr (std::is_integral_v<T>) {
         hash = hash_bytes(values, cases * sizeof(T), salts.data());
+      } else if constexpr (std::is_same_v<T, double>) {
+        hash = hash_doubles(values, cases, salts.data());
       } else {
         for (size_t c = 0; c < cases; ++c) hash += hash_term(typed.key(values[c]), salts[c]);
       }
       hashes[row] = hash;
     });
   }
+  hashes.resize(rows);
   return hashes;
 }
 

@@ -77,24 +77,36 @@ long double Matrix::gap(size_t a, size_t b, size_t on_case) const {
   return static_cast<long double>(x.cost) - y.cost + (x.remainder - y.remainder);
 }
 
-void Matrix::add_costs(size_t on_case, double factor, double* sums) const {
-  visit([sums, on_case, factor, count = rows](auto typed) {
-    const auto* column = typed.column(on_case);
-    const double signed_factor = typed.sign * factor;
+void Matrix::add_costs(Term term, double* sums) const {
+  visit([sums, term, count = rows](auto typed) {
+    const auto* column = typed.column(term.on_case);
+    const double factor = typed.sign * term.factor, origin = typed.sign * term.origin;
 #pragma omp simd
-    for (size_t row = 0; row < count; ++row) sums[row] += signed_factor * column[row];
+    for (size_t row = 0; row < count; ++row) sums[row] += factor * (column[row] - origin);
   });
 }
 
-void Matrix::add_costs(size_t on_case, double factor, Indices of_rows, double* sums) const {
+void Matrix::add_costs(Term term, Indices of_rows, double* sums) const {
   visit([&](auto typed) {
-    const double signed_factor = typed.sign * factor;
-    for (Index row : of_rows) sums[row] += signed_factor * typed.at(row, on_case);
+    const double factor = typed.sign * term.factor, origin = typed.sign * term.origin;
+    for (Index row : of_rows) sums[row] += factor * (typed.at(row, term.on_case) - origin);
+  });
+}
+
+bool Matrix::is_tied(size_t on_case, Indices of_rows) const {
+  return visit([&](auto typed) {
+    const auto first = typed.key(typed.at(of_rows[0], on_case));
+    return std::ranges::all_of(
+        of_rows, [&](Index row) { return typed.key(typed.at(row, on_case)) == first; });
   });
 }
 
 bool Matrix::same_vector(size_t a, size_t b) const {
-  return visit([&](auto typed) { return on_every_case(typed, a, b, cases, std::equal_to()); });
+  return visit([&](auto typed) {
+    const size_t bytes = cases * sizeof *typed.values;
+    const bool has_same_bits = !by_case && std::memcmp(typed.row(a), typed.row(b), bytes) == 0;
+    return has_same_bits || on_every_case(typed, a, b, cases, std::equal_to());
+  });
 }
 
 bool Matrix::dominates(size_t a, size_t b) const {

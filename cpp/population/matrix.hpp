@@ -88,12 +88,20 @@ struct Matrix {
   Exact exact(size_t row, size_t on_case) const;
   long double gap(size_t a, size_t b, size_t on_case) const;  // a's cost less b's
 
-  // sums[row] += factor × cost. The first form covers every row, and needs `by_case`.
-  void add_costs(size_t on_case, double factor, double* sums) const;
-  void add_costs(size_t on_case, double factor, Indices of_rows, double* sums) const;
+  // sums[row] += factor × (cost − origin). The first form covers every row, and needs `by_case`.
+  struct Term {
+    size_t on_case;
+    double factor;
+    double origin = 0;
+  };
+  void add_costs(Term term, double* sums) const;
+  void add_costs(Term term, Indices of_rows, double* sums) const;
 
+  bool is_tied(size_t on_case, Indices of_rows) const;
   bool same_vector(size_t a, size_t b) const;
   bool dominates(size_t a, size_t b) const;  // a is nowhere worse than b
+
+  Matrix transposed() const { return {values, type, cases, rows, !by_case, maximize, owner}; }
 
   // This matrix if its cases are contiguous, or else a copy in which they are.
   Matrix arranged_by_case(Runtime& runtime) const;

@@ -1,5 +1,7 @@
 #include "population/sums.hpp"
 
+#include "bits/values.hpp"
+
 namespace lexiclique {
 
 ExactSum::ExactSum(const Matrix& matrix, Index row, Indices cases) {
@@ -27,47 +29,75 @@ void ExactSum::add(double value) {
 
 namespace {
 
-double finite_magnitude(double cost) { return std::abs(cost) < kInfinity ? std::abs(cost) : 0.0; }
+Doubles magnitude_of(Doubles values) { return Doubles(Lanes(values) & ~bit_of(63)); }
 
-// Adding 2^52 rounds to a whole number. Larger magnitudes are never trusted anyway.
-double fraction_of(double magnitude) { return std::abs((magnitude + 0x1p52 - 0x1p52) - magnitude); }
+// The sums of RowSums, for a register of rows or of cases.
+struct Partial {
+  Doubles total{}, largest{};
+  Lanes has_fraction{};
+
+  void add(Doubles costs) {
+    const Doubles any = magnitude_of(costs);
+    const Doubles finite = Doubles(Lanes(any) & Lanes(any < kInfinity));
+    total += costs * kSumScale;
+    largest = finite > largest ? finite : largest;
+    // Adding 2^52 rounds to a whole number. Larger magnitudes are never trusted anyway.
+    has_fraction |= Lanes(finite + 0x1p52 - 0x1p52) ^ Lanes(finite);
+  }
+};
+
+// Hands each register of a line's costs to take(place, costs). The last is filled up with zeros.
+template <class T, class Take>
+void for_each_register(TypedMatrix<T> typed, const T* line, size_t count, Take take) {
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    typedef T Narrow __attribute__((vector_size(kLanes * sizeof(T))));
+    Narrow values;
+    std::memcpy(&values, line + i, sizeof values);
+    take(i / kLanes, typed.sign * __builtin_convertvector(values, Doubles));
+  }
+  Doubles last{};
+  for (size_t lane = 0; i + lane < count; ++lane) last[lane] = typed.cost(line[i + lane]);
+  if (i < count) take(i / kLanes, last);
+}
 
 }  // namespace
 
 RowSums::RowSums(const Matrix& matrix, Runtime& runtime)
-    : total(matrix.rows), largest(matrix.rows), fraction(matrix.rows) {
-  if (matrix.by_case) {
-    Buffer<double> costs(matrix.rows);
-    for (size_t c = 0; c < matrix.cases; ++c) {
-      matrix.read_costs(c, costs.data());
-#pragma omp simd
-      for (size_t row = 0; row < costs.size(); ++row) {
-        const double magnitude = finite_magnitude(costs[row]), most = largest[row];
-        total[row] += costs[row] * kSumScale;
-        largest[row] = magnitude > most ? magnitude : most;
-        fraction[row] += fraction_of(magnitude);
-      }
+    : total(matrix.rows), largest(matrix.rows), has_fraction(matrix.rows) {
+  const auto gather = [&](size_t row, const Partial& partial, size_t lane) {
+    total[row] += partial.total[lane];
+    largest[row] = std::max<double>(largest[row], partial.largest[lane]);
+    has_fraction[row] |= partial.has_fraction[lane] != 0;
+  };
+  matrix.visit([&]<class T>(TypedMatrix<T> typed) {
+    if (matrix.by_case) {
+      std::vector<Partial> partials(ceil_div(matrix.rows, kLanes));
+      for (size_t c = 0; c < matrix.cases; ++c)
+        for_each_register(typed, typed.column(c), matrix.rows,
+                          [&](size_t place, Doubles costs) { partials[place].add(costs); });
+      for (size_t row = 0; row < matrix.rows; ++row)
+        gather(row, partials[row / kLanes], row % kLanes);
+      return;
     }
-    return;
-  }
-  runtime.share(matrix.rows, 10 + 0.25 * matrix.cases, [&] {
-    return [&, costs = Buffer<double>(matrix.cases)](size_t row) mutable {
-      matrix.read_row_costs(row, costs.data());
-      double sum = 0, most = 0, fractions = 0;
-#pragma omp simd reduction(+ : sum, fractions) reduction(max : most)
-      for (size_t c = 0; c < costs.size(); ++c) {
-        const double magnitude = finite_magnitude(costs[c]);
-        sum += costs[c] * kSumScale;
-        most = magnitude > most ? magnitude : most;
-        fractions += fraction_of(magnitude);
+    runtime.for_each(matrix.rows, 10 + 0.2 * matrix.cases, [&](size_t row) {
+      const T* line = typed.row(row);
+      if constexpr (std::is_integral_v<T> && sizeof(T) <= 2) {
+        total[row] =
+            typed.sign * kSumScale * std::accumulate(line, line + matrix.cases, std::int64_t{0});
+        largest[row] = 0x1p16;
+      } else {
+        Partial partial;
+        for_each_register(typed, line, matrix.cases,
+                          [&](size_t, Doubles costs) { partial.add(costs); });
+        for (size_t lane = 0; lane < kLanes; ++lane) gather(row, partial, lane);
       }
-      total[row] = sum, largest[row] = most, fraction[row] = fractions;
-    };
+    });
   });
 }
 
 double RowSums::error(Index row, size_t terms) const {
-  if (fraction[row] == 0 && largest[row] * terms < 0x1p52) return 0;
+  if (!has_fraction[row] && largest[row] * terms < 0x1p52) return 0;
   constexpr double kUnderflow = 0x1p-1000;
   return largest[row] * kSumScale * 0x1p-51 * terms * terms + kUnderflow;
 }
@@ -87,7 +117,10 @@ std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime) {
     return error == 0 || std::abs(x - y) > error ? x < y : exact_total(a) < exact_total(b);
   };
 
-  const Duplicates duplicates(matrix, runtime);
+  // Grouping the rows spares exact sums of clones, and is not needed where doubles are exact.
+  const auto is_exact = [&](Index row) { return sums.error(row, matrix.cases) == 0; };
+  const bool are_exact = std::ranges::all_of(all_indices(matrix.rows), is_exact);
+  const Duplicates duplicates = are_exact ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
   std::vector<Index> order(duplicates.representatives().begin(),
                            duplicates.representatives().end());
   std::ranges::sort(order, less);

@@ -25,9 +25,9 @@ class ExactSum {
 };
 
 struct RowSums {
-  std::vector<double> total;     // over all cases, rounded and scaled
-  std::vector<double> largest;   // the greatest finite magnitude
-  std::vector<double> fraction;  // 0 if every finite value is a whole number
+  std::vector<double> total;       // over all cases, rounded and scaled
+  std::vector<double> largest;     // no finite magnitude is greater
+  std::vector<char> has_fraction;  // whether any finite value is not a whole number
 
   RowSums(const Matrix& matrix, Runtime& runtime);
 

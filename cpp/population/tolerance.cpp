@@ -1,5 +1,6 @@
 #include "population/tolerance.hpp"
 
+#include "bits/values.hpp"
 #include "runtime/random.hpp"
 
 namespace lexiclique {
@@ -26,9 +27,14 @@ void for_each_case(const Matrix& given, Runtime& runtime, Visit visit) {
 }  // namespace
 
 PassMark::PassMark(std::span<const double> costs, double slack)
-    : best_(least_of(costs.size(), [&](size_t i) { return costs[i]; })),
+    : best_(least_of(costs.size(), [costs](size_t i) { return costs[i]; })),
       limit_(best_ == -kInfinity ? best_ : best_ + slack),
       all_nan_(best_ == kInfinity && std::ranges::find(costs, kInfinity) == costs.end()) {}
+
+void PassMark::pack_up_to(double limit, std::span<const double> costs, Word* bits) const {
+  if (all_nan_) return insert_first(bits, costs.size());
+  pack_tested(costs.data(), costs.size(), bits, [=](auto some, size_t) { return some <= limit; });
+}
 
 // A quickselect on vector registers. For an even count it tracks the value just below the middle.
 double Deviation::median(size_t count) {
@@ -63,7 +69,8 @@ double Deviation::of(std::span<const double> costs) {
   // NaN falls on neither side of a pivot, so two splits leave the finite values.
   size_t count =
       split_around(kInfinity, costs.data(), costs.size(), finite_.data(), above_.data()).below;
-  count = split_around(-kInfinity, finite_.data(), count, below_.data(), finite_.data()).above;
+  if (least_of(count, [values = finite_.data()](size_t i) { return values[i]; }) == -kInfinity)
+    count = split_around(-kInfinity, finite_.data(), count, below_.data(), finite_.data()).above;
   if (count == 0) return 0;
   const double centre = median(count);
   for (size_t i = 0; i < count; ++i) finite_[i] = std::abs(finite_[i] - centre);
@@ -82,7 +89,7 @@ Elite find_passing(const Matrix& matrix, Slack slack, Runtime& runtime) {
   BitMatrix by_case(matrix.cases, matrix.rows);
   for_each_case(matrix, runtime, [&](size_t c, const Buffer<double>& costs, Deviation& deviation) {
     const PassMark mark(costs, slack.empty() ? deviation.of(costs) : slack[c]);
-    pack_bits(matrix.rows, by_case[c], [&](size_t row) { return mark.passes(costs[row]); });
+    mark.pack_passing(costs, by_case[c]);
   });
   BitMatrix by_row = by_case.transposed();
   return {std::move(by_case), std::move(by_row), true};

@@ -15,9 +15,18 @@ class PassMark {
   PassMark(std::span<const double> costs, double slack);
 
   bool passes(double cost) const { return (cost <= limit_) | all_nan_; }
-  bool is_best(double cost) const { return (cost == best_) | all_nan_; }
+
+  // These set a bit for each of the costs that passes, or that is the best.
+  void pack_passing(std::span<const double> costs, Word* bits) const {
+    pack_up_to(limit_, costs, bits);
+  }
+  void pack_best(std::span<const double> costs, Word* bits) const {
+    pack_up_to(best_, costs, bits);
+  }
 
  private:
+  void pack_up_to(double limit, std::span<const double> costs, Word* bits) const;
+
   double best_, limit_;
   bool all_nan_;
 };

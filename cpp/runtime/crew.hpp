@@ -58,13 +58,16 @@ class Crew {
   };
 
   static void serve(const std::shared_ptr<Board>& board) {
-    for (unsigned round; round = board->round, !board->dismissed;
-         await_change(board->round, round)) {
+    while (true) {
+      const unsigned round = board->round;  // read first, so that no announcement is missed
+      if (board->dismissed) return;
       unsigned seat = board->seats;
       while (seat > 0 && !board->seats.compare_exchange_weak(seat, seat - 1)) continue;
-      if (seat == 0) continue;
-      (*board->work)(seat);
-      announce(board->finished);
+      if (seat > 0) {
+        (*board->work)(seat);
+        announce(board->finished);
+      }
+      await_change(board->round, round);
     }
   }
 

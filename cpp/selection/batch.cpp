@@ -14,24 +14,30 @@ class BatchRule : public Rule {
       : matrix_(matrix.arranged_by_case(runtime)),
         batch_size_(method.batch_size),
         threshold_(method.threshold),
-        errors_(matrix.rows) {
+        errors_(matrix.rows),
+        no_errors_(matrix.rows, 0),
+        is_exact_(matrix.cases, true) {
     const RowSums sums(matrix, runtime);
     for (Index row = 0; row < matrix.rows; ++row) errors_[row] = sums.error(row, batch_size_);
+    if (errors_ == no_errors_) return;
+    const RowSums of_cases(matrix_.transposed(), runtime);
+    for (Index c = 0; c < matrix.cases; ++c) is_exact_[c] = of_cases.error(c, batch_size_) == 0;
   }
 
   void narrow(Pool& pool, Indices cases) const override {
     double* sums = pool.costs.data();
-    const double* errors = errors_.data();
+    const bool is_exact = std::ranges::all_of(cases, [&](Index c) { return is_exact_[c]; });
+    const double* errors = (is_exact ? no_errors_ : errors_).data();
     const auto highest = [=](size_t row) { return sums[row] + errors[row]; };
     double limit;
     if (pool.is_full() && !pool.is_list()) {
       std::fill_n(sums, matrix_.rows, 0.0);
-      for (Index on_case : cases) matrix_.add_costs(on_case, kSumScale, sums);
+      for (Index on_case : cases) matrix_.add_costs({on_case, kSumScale}, sums);
       limit = least_of(matrix_.rows, highest);
     } else {
       const Indices members = pool.members();
       for (Index row : members) sums[row] = 0;
-      for (Index on_case : cases) matrix_.add_costs(on_case, kSumScale, members, sums);
+      for (Index on_case : cases) matrix_.add_costs({on_case, kSumScale}, members, sums);
       limit = least_of(members.size(), [&](size_t i) { return highest(members[i]); });
     }
     if (threshold_) {
@@ -41,7 +47,7 @@ class BatchRule : public Rule {
     }
     // If every sum is NaN, nobody passes, which keeps them all.
     pool.keep_rows([=](size_t row) { return sums[row] - errors[row] <= limit; });
-    if (pool.size() > 1 && std::isfinite(limit) && !tie_for_certain(pool, cases))
+    if (!is_exact && pool.size() > 1 && std::isfinite(limit) && !tie_for_certain(pool, cases))
       keep_least_exact_sum(pool, cases);
   }
 
@@ -53,11 +59,7 @@ class BatchRule : public Rule {
   bool tie_for_certain(Pool& pool, Indices cases) const {
     const Indices members = pool.members();
     if (std::ranges::all_of(members, [&](Index row) { return errors_[row] == 0; })) return true;
-    return std::ranges::all_of(cases, [&](Index on_case) {
-      const std::span keys(pool.keys.data(), members.size());
-      matrix_.read_keys(on_case, members, keys.data());
-      return std::ranges::adjacent_find(keys, std::not_equal_to()) == keys.end();
-    });
+    return std::ranges::all_of(cases, [&](Index c) { return matrix_.is_tied(c, members); });
   }
 
   void keep_least_exact_sum(Pool& pool, Indices cases) const {
@@ -76,6 +78,8 @@ class BatchRule : public Rule {
   size_t batch_size_;
   std::optional<double> threshold_;
   std::vector<double> errors_;  // for each row, how far a rounded sum can be off
+  std::vector<double> no_errors_;
+  std::vector<char> is_exact_;  // for each case, whether it holds only small whole numbers
 };
 
 }  // namespace

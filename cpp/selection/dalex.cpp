@@ -64,8 +64,12 @@ class Importance {
 // The reciprocal of the finite costs' standard deviation; 0 if they are all alike.
 double inverse_spread(std::span<const double> costs) {
   double count = 0, largest = 0, origin = 0, mean = 0, squares = 0;
-  for (double cost : costs)
-    if (std::isfinite(cost)) ++count, largest = std::max(largest, std::abs(origin = cost));
+  for (double cost : costs) {
+    if (!std::isfinite(cost)) continue;
+    ++count;
+    origin = cost;
+    largest = std::max(largest, std::abs(cost));
+  }
   if (largest < 0x1p-1000) return 0;
   const auto unit = [&](double cost) { return cost / largest - origin / largest; };
   for (double cost : costs) mean += std::isfinite(cost) ? unit(cost) / count : 0;
@@ -87,34 +91,69 @@ std::vector<double> case_scales(const Matrix& matrix, bool relaxed) {
 class Dalex {
  public:
   Dalex(const Matrix& matrix, std::span<const double> scales, Indices finite_rows)
-      : matrix_(matrix), scales_(scales), positive_(matrix.rows, kInfinity) {
+      : matrix_(matrix),
+        scales_(scales),
+        origins_(matrix.cases),
+        positive_(matrix.rows, kInfinity) {
     for (Index row : finite_rows) positive_[row] = 0;
+    // Costs count from each case's least, unless that could overflow or magnify a rounding.
+    const bool is_float = matrix.type == Type::f32 || matrix.type == Type::f64;
+    const double largest_origin = is_float ? 0x1p900 : 0x1p52;
     Buffer<double> costs(matrix.rows);
     for (size_t c = 0; c < matrix.cases; ++c) {
       matrix.read_costs(c, costs.data());
       const double scale = scales_[c];
       const double least = least_of(matrix.rows, [&](size_t row) { return costs[row]; });
-      negative_ += std::max(0.0, -least) * scale;
+      const double origin = origins_[c] = std::abs(least) < largest_origin ? least : 0;
+      negative_ += std::max(0.0, origin - least) * scale;
       for (size_t row = 0; row < costs.size(); ++row)
-        positive_[row] += costs[row] > 0 ? costs[row] * scale : 0;
+        positive_[row] += costs[row] > origin ? (costs[row] - origin) * scale : 0;
     }
   }
 
-  // Drops the rows that cannot win, as far as rounded sums can tell.
-  void screen(Pool& pool, Importance& importance) const {
+  // Drops the rows that cannot win. Rounded sums lose sight of small weights, so it begins again
+  // at the first case on which those who are left differ. Returns that case's rank.
+  size_t screen(Pool& pool, Importance& importance) const {
+    for (size_t first = 0;;) {
+      screen_from(first, pool, importance);
+      const size_t before = first;
+      if (pool.size() <= 2) return first;
+      while (first < matrix_.cases && matrix_.is_tied(importance.case_at(first), pool.members()))
+        ++first;
+      if (first == before || first == matrix_.cases) return first;
+    }
+  }
+
+  // Negative if a's weighted sum is less than b's. They must tie on all cases before `first`.
+  long double compare(Index a, Index b, size_t first, Importance& importance) const {
+    long double difference = 0;
+    for (size_t rank = first, reference = first; rank < matrix_.cases; ++rank) {
+      const Index on_case = importance.case_at(rank);
+      if (difference == 0) reference = rank;
+      const long double weight = rank == reference ? 1 : importance.weight(rank, reference);
+      if (difference > weight * (positive_[b] + negative_) + 0x1p-1000) break;
+      if (-difference > weight * (positive_[a] + negative_) + 0x1p-1000) break;
+      difference += weight * scales_[on_case] * matrix_.gap(a, b, on_case);
+    }
+    return difference;
+  }
+
+ private:
+  void screen_from(size_t first, Pool& pool, Importance& importance) const {
     constexpr double kRounding = 0x1p-30;
     double* sums = pool.costs.data();
     std::fill_n(sums, matrix_.rows, 0.0);
     double weight = 1, last_tried = 1;
-    for (size_t rank = 0; pool.size() > 2 && weight > kRounding * kRounding;) {
+    for (size_t rank = first; pool.size() > 2 && weight > kRounding * kRounding;) {
       const Index on_case = importance.case_at(rank++);
-      if (pool.size() < matrix_.rows / 8) {
-        matrix_.add_costs(on_case, weight * scales_[on_case], pool.members(), sums);
+      const Matrix::Term term{on_case, weight * scales_[on_case], origins_[on_case]};
+      if (pool.size() < matrix_.rows / 8 || pool.is_list()) {
+        matrix_.add_costs(term, pool.members(), sums);
       } else {
-        matrix_.add_costs(on_case, weight * scales_[on_case], sums);
+        matrix_.add_costs(term, sums);
       }
-      weight = rank < matrix_.cases ? importance.weight(rank, 0) : 0;
-      if (weight > 0.5 * last_tried) continue;
+      weight = rank < matrix_.cases ? importance.weight(rank, first) : 0;
+      if (weight > 0.25 * last_tried) continue;
       last_tried = weight;
       const auto highest = [=, positive = positive_.data()](size_t row) {
         return sums[row] + weight * positive[row];
@@ -128,23 +167,9 @@ class Dalex {
     }
   }
 
-  // Negative if a's weighted sum is less than b's.
-  long double compare(Index a, Index b, Importance& importance) const {
-    long double difference = 0;
-    for (size_t rank = 0, reference = 0; rank < matrix_.cases; ++rank) {
-      const Index on_case = importance.case_at(rank);
-      if (difference == 0) reference = rank;
-      const long double weight = rank == reference ? 1 : importance.weight(rank, reference);
-      if (difference > weight * (positive_[b] + negative_) + 0x1p-1000) break;
-      if (-difference > weight * (positive_[a] + negative_) + 0x1p-1000) break;
-      difference += weight * scales_[on_case] * matrix_.gap(a, b, on_case);
-    }
-    return difference;
-  }
-
- private:
   const Matrix& matrix_;
   std::span<const double> scales_;  // for each case
+  std::vector<double> origins_;     // for each case
   std::vector<double> positive_;    // for each row, the most that all cases at weight 1 can add
   double negative_ = 0;             // and, for any row, the most that they can take away
 };
@@ -182,17 +207,17 @@ void select_dalex(const Matrix& given, double pressure, bool relaxed, Draws draw
   const std::vector<double> scales = case_scales(matrix, relaxed);
   const Dalex dalex(matrix, scales, contenders);
   runtime.share(draws.parents.size(), 1000 + 2.0 * matrix.rows, [&] {
-    return
-        [&, pool = Pool(matrix.rows, contenders), importance = Importance(matrix.cases, pressure),
-         rivals = std::vector<Index>()](size_t event) mutable {
-          Random random(draws.seed, event);
-          importance.restart(Random(random.bits()));
-          pool.refill();
-          dalex.screen(pool, importance);
-          rivals.assign(pool.members().begin(), pool.members().end());
-          draws.parents[event] = duplicates.draw_least(
-              rivals, random, [&](Index a, Index b) { return dalex.compare(a, b, importance); });
-        };
+    return [&, pool = Pool(matrix.rows, contenders),
+            importance = Importance(matrix.cases, pressure),
+            rivals = std::vector<Index>()](size_t event) mutable {
+      Random random(draws.seed, event);
+      importance.restart(Random(random.bits()));
+      pool.refill();
+      const size_t first = dalex.screen(pool, importance);
+      rivals.assign(pool.members().begin(), pool.members().end());
+      draws.parents[event] = duplicates.draw_least(
+          rivals, random, [&](Index a, Index b) { return dalex.compare(a, b, first, importance); });
+    };
   });
 }
 

@@ -45,12 +45,11 @@ class EpsilonRule : public Rule {
     Summary& summary = summaries_[on_case];
     if (summary.ready.load(std::memory_order_acquire)) return summary.epsilon;
     std::call_once(summary.once, [&] {
-      const double* costs = pool.costs.data();
       matrix_.read_costs(on_case, pool.costs.data());
       summary.epsilon = given_.empty() ? pool.deviation.of(pool.costs) : given_[on_case];
       const PassMark mark(pool.costs, summary.epsilon);
-      pack_bits(matrix_.rows, elite_[on_case], [=](size_t i) { return mark.is_best(costs[i]); });
-      pack_bits(matrix_.rows, passing_[on_case], [=](size_t i) { return mark.passes(costs[i]); });
+      mark.pack_best(pool.costs, elite_[on_case]);
+      mark.pack_passing(pool.costs, passing_[on_case]);
       summary.ready.store(true, std::memory_order_release);
     });
     return summary.epsilon;
