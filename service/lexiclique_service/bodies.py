@@ -1,5 +1,6 @@
 """Reading a matrix and its options from a request: JSON, .npy or packed."""
 
+import asyncio
 import gzip
 import io
 import json
@@ -15,7 +16,7 @@ from fastapi import HTTPException, Request
 
 from lexiclique import _core, limits
 from lexiclique.archives.arrays import read_header, read_values
-from lexiclique.exceptions import InputError
+from lexiclique.exceptions import InputError, UnavailableError
 from lexiclique.packing import pack_matrix, read_layout, unpack_matrix
 from lexiclique.population import Errors, as_errors
 from lexiclique.remote import protocol
@@ -36,6 +37,7 @@ _GZIP_RATIO = 1_032  # the most that the format allows
 _JSON_GROWTH = 12  # as Python's objects
 _ROW_BYTES = 40  # for finding duplicates
 _LAYOUT_BYTES = 200
+_STALL_SECONDS = 25
 
 Result = TypeVar("Result")
 
@@ -75,13 +77,23 @@ async def handle(
     declared = request.headers.get("content-length")
     limits.enforce(int(declared or 0), most, "body (bytes)")
     async with context.receiving.claim(int(declared or most)):
-        received = io.BytesIO()
-        async for piece in request.stream():
-            received.write(piece)
-            limits.enforce(received.tell(), most, "body (bytes)")
-        body = received.getvalue()
+        body = await _receive(request, most)
         async with context.decoding.claim(_working_bytes(request, body, most)):
             return await to_thread.run_sync(work, body, limiter=threads)
+
+
+async def _receive(request: Request, most: int) -> bytes:
+    """A sender that stalls must not hold its share of the memory for ever."""
+    received, clock = io.BytesIO(), asyncio.get_running_loop()
+    try:
+        async with asyncio.timeout(_STALL_SECONDS) as patience:
+            async for piece in request.stream():
+                patience.reschedule(clock.time() + _STALL_SECONDS)
+                received.write(piece)
+                limits.enforce(received.tell(), most, "body (bytes)")
+    except TimeoutError:
+        raise UnavailableError(f"the body stalled for {_STALL_SECONDS} s; send it again") from None
+    return received.getvalue()
 
 
 def _working_bytes(request: Request, body: bytes, most: int) -> int:

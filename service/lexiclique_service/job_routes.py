@@ -142,7 +142,9 @@ async def stop_job(job_id: str, context: Shared, wait: Wait = 0) -> JSONResponse
 def extend_job(job_id: str, time_limit: float, context: Shared, key: Key = None) -> JSONResponse:
     """Give a search a longer time limit, as a total. If the job has ended, a new one goes on from
     where it stopped."""
-    return _reply(submissions.extend_search(context, job_id, time_limit, key))
+    job = submissions.extend_search(context, job_id, time_limit, key)
+    note_change(f"extended job {job_id} to {time_limit:g} s")
+    return _reply(job)
 
 
 async def _submit(

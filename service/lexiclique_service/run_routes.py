@@ -67,6 +67,8 @@ def open_run(context: Shared, new: NewRun) -> OpenedRun:
     """Make a run if it is new, and add the tags that it lacks."""
     name, tags = as_text(new.run, "run"), as_tags(new.tags)
     opening = context.database.open(name, tags, new.restart_at, new.origin)
+    if opening.added_tags:
+        note_change(f"tagged run {name!r}: {opening.added_tags}")
     if new.restart_at is not None:
         note_change(f"restarted run {name!r} at generation {new.restart_at}")
     return OpenedRun(run=name, run_key=opening.key, added_tags=opening.added_tags)
@@ -97,6 +99,8 @@ def log(context: Shared, entry: Log) -> Changed:
     """Store your own numbers with a generation."""
     name, key = as_text(entry.run, "run"), entry.run_key and as_text(entry.run_key, "run_key")
     context.database.log(name, key, entry.generation, as_values(entry.values), entry.replace)
+    if entry.replace:
+        note_change(f"replaced logged values of generation {entry.generation} of run {name!r}")
     return Changed(run=name)
 
 
@@ -159,6 +163,7 @@ async def receive(request: Request, context: Shared) -> Changed:
         parcel.check_matrices(context.environment.max_cells)
         with context.store.writing() as connection:
             parcels.receive(connection, parcel, _BY_SERVICE)
+        note_change(f"copied into run {parcel.run!r}")
         return parcel.run
 
     return Changed(run=await bodies.handle(request, context, store))

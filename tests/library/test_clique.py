@@ -84,6 +84,8 @@ def test_a_stop_during_the_distances_gives_an_honest_interval():
     errors = np.random.default_rng(0).random((6000, 1500))
     found = lq.cluster_similarity(errors, 0.5, tolerance=0.3, threads=1, should_stop=lambda: True)
     assert (found.k, found.k_upper, found.exact) == (2, 6001, False)
+    analysis = lq.analyze(errors, threads=1, should_stop=lambda: True)
+    assert (analysis.k, analysis.k_upper, analysis.exact) == (2, 6001, False)
 
 
 @pytest.mark.parametrize("options", ["", "should_stop=lambda: time.sleep(0.01)"])

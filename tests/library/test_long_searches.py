@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from lexiclique import _core, limits
+from lexiclique.diversity.similarity import as_epsilons, similarity_problem
 from lexiclique.graphs.checkpoint import Checkpoint
 from lexiclique.graphs.clique import clique_problem
 from lexiclique.graphs.search import Host, Search
+from support import hard_errors
 from support.graphs import johnson, joined_parts
 from support.reference import is_clique
 
@@ -100,7 +102,7 @@ def test_a_damaged_or_foreign_checkpoint_costs_only_time():
     keeper, problem = Keeper(), clique_problem(graph)
     Search(problem, 1, keeper).run(0.01)
     sound = keeper.saved
-    assert Checkpoint.unpack(sound, problem.identity).spent >= 0.01
+    assert Checkpoint.unpack(sound, problem.identity).spent[0] >= 0.01
     flipped = sound[:40] + bytes([sound[40] ^ 1]) + sound[41:]
     Search(clique_problem(np.eye(len(graph))), 1, keeper).run(1)
     for saved in (sound[:-1], flipped, b"junk", keeper.saved):
@@ -111,5 +113,15 @@ def test_a_damaged_or_foreign_checkpoint_costs_only_time():
 def test_a_checkpoint_past_its_limit_leaves_the_largest_search_out(monkeypatch):
     monkeypatch.setattr(limits, "CHECKPOINT_BYTES", 1000)
     records = {1: b"small", 2: random.Random(0).randbytes(2000)}
-    packed = Checkpoint(records, 3).pack("graphs")
-    assert Checkpoint.unpack(packed, "graphs") == Checkpoint({1: b"small"}, 3)
+    packed = Checkpoint(records, {1: 3, 2: 3}).pack("graphs")
+    assert Checkpoint.unpack(packed, "graphs") == Checkpoint({1: b"small"}, {1: 3})
+
+
+def test_a_search_of_some_graphs_keeps_the_work_on_the_others():
+    keeper = Keeper()
+    for epsilons, seconds in (([0.5, 0.6], 0.02), ([0.5], 0.2)):
+        shares = as_epsilons(epsilons, "epsilons")
+        problem = similarity_problem(hard_errors(), shares, np.zeros(64), False, 1)
+        Search(problem, 1, keeper).run(seconds)
+    spent = Checkpoint.unpack(keeper.saved, problem.identity).spent
+    assert 0.02 <= spent[39] <= spent[32]

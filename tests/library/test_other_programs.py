@@ -1,13 +1,14 @@
-"""Answers from other programs, on the full data set."""
+"""Answers from other programs: for the sample, and for the full data set where it is there."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
 
 import lexiclique as lq
 from lexiclique.graphs.dimacs import read_dimacs
-from support import SHARED
+from support import DATA, SHARED, population
 
 
 def check(errors, answers, tolerance=0):
@@ -29,6 +30,13 @@ def check(errors, answers, tolerance=0):
         margin = 4 * answers["evaluations_standard_error"] + 0.03 * answers["evaluations"]
         assert found.evaluations == pytest.approx(answers["evaluations"], abs=margin)
     assert found.evaluations <= found.bound
+
+
+def test_the_sample(instruction_set):
+    answered = json.loads((DATA / "answers.json").read_text())
+    assert answered.keys() == {file.stem for file in DATA.glob("populations/*.npz")}
+    for name, answers in answered.items():
+        check(population(name), answers)
 
 
 def test_populations(expected, instruction_set):

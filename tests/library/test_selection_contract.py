@@ -1,7 +1,8 @@
 """What every method promises besides its distribution: repeatability, safety and clear errors."""
 
 import multiprocessing
-import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -57,11 +58,26 @@ def test_threads_and_forks_are_safe():
 
 
 def test_ctrl_c_stops_a_long_selection():
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.2)
-    with pytest.raises(KeyboardInterrupt):
-        lq.select(population("vector-average-g2"), 50_000_000, "dalex")
-    signal.signal(signal.SIGALRM, before)
+    """Left alone, this would take many hours."""
+    program = """
+import signal, numpy, lexiclique
+errors, select = numpy.random.default_rng(0).random((2000, 1000)), lexiclique.select
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(1)
+select(errors, 100_000_000, "dalex", pressure=1)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert done.stderr.endswith(b"KeyboardInterrupt\n")
+
+
+@pytest.mark.parametrize(("method", "options"), METHODS)
+@pytest.mark.parametrize("name", ["rswn-lexicase-g10", "mux11-g20", "vector-average-g2"])
+def test_threads_never_change_the_parents_where_the_work_repays_them(name, method, options):
+    errors = population(name)
+    alone = lq.select(errors, 2000, method, 7, threads=1, **options)
+    for order in "CF":
+        floats = errors.astype(float, order=order)
+        assert (lq.select(floats, 2000, method, 7, threads=32, **options) == alone).all()
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_runs_take_turns_and_a_lack_of_workers_shows(backend):
         with service.worker("--queue", "analysis"):
             eventually(lambda: client.jobs("done")["total"] == 10)
             done = sorted(client.jobs("done")["jobs"], key=lambda job: job["started"])
-            assert [job["run"] for job in done[:5]] == ["batch", "live", "batch", "live", "batch"]
+            assert [job["run"] for job in done[:5]] == ["batch", "batch", "live", "batch", "live"]
             listed = cli("workers", "--server", service.url, env=service.environment)
             assert done[0]["worker"] in listed.stdout
             assert "selection: 0 live workers" in listed.stderr

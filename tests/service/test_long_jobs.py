@@ -23,7 +23,8 @@ def saved_searches(url):
     with store.reading() as connection:
         states = connection.scalars(select(schema.checkpoints.c.state)).all()
     store.close()
-    return [json.loads(zstandard.decompress(state[16:]).partition(b"\n")[0]) for state in states]
+    headers = (zstandard.decompress(state[16:]).partition(b"\n")[0] for state in states)
+    return [json.loads(header)[-1] for header in headers]
 
 
 def helpers(client):
@@ -119,3 +120,11 @@ def test_an_archives_search_goes_on_after_sigterm():
     total = moved["spent"] + 0.3
     cli("analyze", "run.npy", "--time-limit", total)
     assert total <= saved_searches("lexiclique.db")[0]["spent"] < total + moved["spent"]
+
+
+def test_a_search_that_replaced_other_figures_can_be_extended(embedded):
+    with embedded.client() as client:
+        client.run("replaced").analyze(hard_errors(), 0, time_limit=0).result(60)
+        client.reanalyze("replaced", replace=True, threshold=0.2)
+        latest = client.job(client.jobs(run="replaced")["jobs"][0]["id"])
+        assert latest.extend(0.3).result(60).settings.threshold == 0.2

@@ -67,7 +67,8 @@ class Lender(Host):
                 pieces.withdraw(connection, self._claim, list(reports))
                 for piece in offers:
                     pieces.offer(connection, piece, self._lease)
-        for _ in offers:
+        at_work = sum(lent.worker is not None and lent.number not in reports for lent in out)
+        for _ in offers[: max(0, len(spare) - at_work)]:  # those at work look for more unasked
             self._broker.ring("analysis")
         if core.is_waiting():
             time.sleep(_WAIT_SECONDS)
@@ -103,21 +104,21 @@ class Helper:
 
     def work_on(self, piece: Piece) -> bytes:
         """The report; an empty one gives the piece back undone."""
-        next_check = time.monotonic() + _CHECK_SECONDS
+        next_check, is_wanted = time.monotonic() + _CHECK_SECONDS, True
 
-        def should_stop() -> bool:
-            nonlocal next_check
+        def must_give_way() -> bool:
+            nonlocal next_check, is_wanted
             if time.monotonic() < next_check:
                 return self._is_closing()
             next_check = time.monotonic() + _CHECK_SECONDS
             with self._store.writing() as connection:
                 is_wanted = pieces.renew(connection, piece, self._lease)
-                must_give_way = "analysis" in jobs.count_waiting(connection, _CHECK_SECONDS)
-            return must_give_way or not is_wanted
+                return "analysis" in jobs.count_waiting(connection, _CHECK_SECONDS)
 
         with suppress(InterruptedError):
-            if graphs := self._graphs_of(piece, should_stop):
-                terms = (piece.seconds, self._threads, should_stop)
+            # The graphs are worth finishing even if this piece is taken back meanwhile.
+            if graphs := self._graphs_of(piece, must_give_way):
+                terms = (piece.seconds, self._threads, lambda: must_give_way() or not is_wanted)
                 return graphs.work_on(piece.cutoff, piece.work, *terms)
         return b""
 

@@ -8,6 +8,7 @@ const PAGE_SIZE = 50;
 const STATES = ["queued", "running", "done", "failed", "cancelled"];
 const MORE_TIME_FACTOR = 4;
 const LEAST_MORE_SECONDS = 60;
+const WEEK_SECONDS = 604_800; // the longest that a service gives by default
 
 export function JobsPage({ place }) {
   const query = toQuery({ state: place.state, run: place.run, offset: place.offset, limit: PAGE_SIZE });
@@ -53,7 +54,7 @@ function JobTable({ jobs, refresh }) {
   function row(job) {
     const isActive = !job.ended;
     const isSearching = job.state === "running" && job.progress;
-    const total = Math.max(MORE_TIME_FACTOR * job.time_limit, LEAST_MORE_SECONDS);
+    const total = Math.min(Math.max(MORE_TIME_FACTOR * job.time_limit, LEAST_MORE_SECONDS), WEEK_SECONDS);
     return html`<tr key=${job.id} class="${job.state} ${job.hasLeft ? "left" : ""}">
       <td><code title=${job.id}>${job.id.slice(0, 8)}</code> ${job.kind}</td>
       <td class="state">${job.hasLeft ? "moved" : job.exact === false ? "unproved" : job.state}</td>
@@ -62,7 +63,7 @@ function JobTable({ jobs, refresh }) {
       <td class="text">${job.error ?? describeBounds(job)}</td>
       <td class="actions">
         ${isActive && action(job, "Cancel", "cancel")} ${isSearching && action(job, "Stop", "stop")}
-        ${(isSearching || job.exact === false) && action(job, "More time", `extend?time_limit=${total}`)}
+        ${(isSearching || job.exact === false) && total > job.time_limit && action(job, "More time", `extend?time_limit=${total}`)}
       </td>
     </tr>`;
   }
@@ -77,7 +78,7 @@ const clock = (seconds) => new Date(1000 * seconds).toLocaleString(undefined, { 
 
 function describeBounds({ progress: curve, time_limit: limit }) {
   if (!curve) return "";
-  const time = limit ? `limit ${count(limit)} s` : "stopped";
+  const time = `${count(limit ?? 0)} s in all`;
   if ("size" in curve[0]) return `size ${curve[0].size}–${curve[0].upper_bound}; ${time}`;
   const open = curve.filter((point) => point.k < point.k_upper);
   const gaps = open.slice(0, 2).map((point) => `k ${point.k}–${point.k_upper} at ε ${point.epsilon}`);

@@ -39,14 +39,14 @@ export function useJson(path, version, patience) {
     const finish = (outcome) => {
       if (loading.current !== request) return;
       loading.current = null;
-      setLoaded((before) => ({ ...before, error: null, ...outcome, path, wanted }));
+      setLoaded((before) => ({ ...before, error: null, path, ...outcome, wanted }));
     };
     call(path, { patience })
       .then((reply) => reply.json())
       .then((data) => finish({ data }))
       .catch((error) => {
         const isFinal = error.status < 500;
-        finish(isFinal ? { error, data: null } : { error });
+        finish(isFinal ? { error, data: null } : { error, path: loaded.path });
         if (!isFinal) setTimeout(() => setRetries((count) => count + 1), POLL_MILLISECONDS);
       });
   }, [wanted, loaded]);

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -134,12 +135,14 @@ class Task:
         analysis, request = known or self.outline, self.request
         slack = as_slack(self.settings.tolerance, self.matrix, threads)
         missing = request.measures - analysis.measures - {"similarity"}
-        figures: dict[str, Any] = {
-            name: _TAKERS[name](self.matrix, self.settings, slack, threads, should_stop)
-            for name in FIGURES
-            if FIGURES[name].measure in missing
-        }
-        analysis = replace(analysis, **figures, measures=analysis.measures | missing)
+        figures: dict[str, Any] = {}
+        with suppress(InterruptedError):  # what a stop cuts short stays unmeasured
+            for name in FIGURES:
+                if FIGURES[name].measure in missing:
+                    take = _TAKERS[name]
+                    figures[name] = take(self.matrix, self.settings, slack, threads, should_stop)
+        taken = {str(FIGURES[name].measure) for name in figures}
+        analysis = replace(analysis, **figures, measures=analysis.measures | taken)
 
         proved = {point.epsilon for point in analysis.similarity if point.exact}
         unproved = [epsilon for epsilon in self.settings.epsilons if epsilon not in proved]

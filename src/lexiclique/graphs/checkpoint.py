@@ -15,14 +15,17 @@ _CHECKSUM_BYTES = 16
 @dataclass(frozen=True)
 class Checkpoint:
     records: dict[int, bytes] = field(default_factory=dict)  # the core's, by cutoff
-    spent: float = 0  # seconds, over all attempts
+    spent: dict[int, float] = field(default_factory=dict)  # seconds, over all attempts
 
     def pack(self, identity: str) -> bytes:
         """Past the limit, the largest records are left out; those searches begin again."""
         records = dict(self.records)
         while True:
-            sizes = [[cutoff, len(record)] for cutoff, record in records.items()]
-            header = json.dumps({"spent": self.spent, "sizes": sizes}).encode()
+            graphs = [
+                {"cutoff": cutoff, "size": len(record), "spent": self.spent[cutoff]}
+                for cutoff, record in records.items()
+            ]
+            header = json.dumps(graphs).encode()
             body = zstandard.compress(b"".join([header, b"\n", *records.values()]), 1)
             if _CHECKSUM_BYTES + len(body) <= limits.CHECKPOINT_BYTES:
                 return _checksum(identity, body) + body
@@ -36,12 +39,12 @@ class Checkpoint:
         if checksum != _checksum(identity, body):
             return cls()
         line, _, rest = zstandard.decompress(body).partition(b"\n")
-        header = json.loads(line)
-        records, start = {}, 0
-        for cutoff, size in header["sizes"]:
-            records[cutoff] = rest[start : start + size]
-            start += size
-        return cls(records, header["spent"])
+        checkpoint, start = cls(), 0
+        for graph in json.loads(line):
+            checkpoint.records[graph["cutoff"]] = rest[start : start + graph["size"]]
+            checkpoint.spent[graph["cutoff"]] = graph["spent"]
+            start += graph["size"]
+        return checkpoint
 
 
 def _checksum(identity: str, body: bytes) -> bytes:

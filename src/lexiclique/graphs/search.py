@@ -83,6 +83,7 @@ class Search(Generic[Result]):
         self.time_left = 0.0
         self.core: _core.Search | None = None  # until the graphs are built
         self._host = host or Host()
+        self._saved = Checkpoint()
 
     def run(
         self,
@@ -125,14 +126,17 @@ class Search(Generic[Result]):
         return sum(len(found.members) < found.upper_bound for found in self.found().values())
 
     def checkpoint(self) -> bytes:
-        records = dict(zip(self.cutoffs, self.core.save(), strict=True)) if self.core else {}
-        return Checkpoint(records, self.spent).pack(self.problem.identity)
+        """With the earlier work on any graphs that this search leaves alone."""
+        own = dict(zip(self.cutoffs, self.core.save(), strict=True)) if self.core else {}
+        spent = self._saved.spent | dict.fromkeys(own, self.spent)
+        return Checkpoint(self._saved.records | own, spent).pack(self.problem.identity)
 
     def _resume(self, graphs: _core.Graphs) -> _core.Search:
-        packed = self._host.resume()
-        saved = Checkpoint.unpack(packed, self.problem.identity) if packed else Checkpoint()
-        if saved.records.keys() >= set(self.cutoffs):  # or a new graph would get no time
-            self.spent = saved.spent
+        if packed := self._host.resume():
+            self._saved = Checkpoint.unpack(packed, self.problem.identity)
+        saved = self._saved
+        # The least, so that a graph that is new gets its time too.
+        self.spent = min(saved.spent.get(cutoff, 0) for cutoff in self.cutoffs)
         records = [saved.records.get(cutoff, b"") for cutoff in self.cutoffs]
         return _core.Search(graphs, self.cutoffs, list(self.problem.offsets.values()), records)
 

@@ -131,9 +131,14 @@ def work(store: Store, claim: jobs.Claim, effort: Effort) -> Ending:
         time_limit = jobs.time_limit_in(job.options)
 
     def end_unless_extended(connection: Connection) -> Any:
-        held = jobs.read_held(connection, claim) if is_unproved and claim.attempt else None
-        if held and jobs.time_limit_in(json.loads(held.options)) > time_limit:
-            return jobs.release(connection, claim)
+        if is_unproved and claim.attempt:
+            if job.run:  # a run is locked before its jobs
+                runs.try_lock(connection, "name", job.run)
+            held = jobs.read_held(connection, claim, lock=True)
+            if held and jobs.time_limit_in(json.loads(held.options)) > time_limit:
+                return jobs.release(connection, claim)
+            if held and host.changed_limit == 0:  # it was stopped; more time counts from here
+                jobs.set_time_limit(connection, claim.id, round(host.spent, 1))
         return end(connection)
 
     return end_unless_extended
@@ -234,7 +239,7 @@ def _end_stored(
         jobs.remove(connection, claim.id)
     else:
         jobs.finish(connection, claim, found.analysis.as_json())
-    history.add(connection, run, entry.generation, found, entry.replace)
+    history.add(connection, run, entry.generation, found, entry.replace, claim.id)
     matrices.release(connection, run, entry.generation, found.analysis.exact is False)
     return found.analysis
 

@@ -94,7 +94,12 @@ def enter(connection: Connection, entry: Entry, found: Stored) -> Entered:
 
 
 def add(
-    connection: Connection, run: Locked, generation: int, found: Stored, replace: bool = False
+    connection: Connection,
+    run: Locked,
+    generation: int,
+    found: Stored,
+    replace: bool = False,
+    by_job: str = "",
 ) -> Entered:
     """Merge what was found with what is stored. If the two conflict, `replace` drops the latter."""
     before = generations.read(connection, run.id, generation)
@@ -107,7 +112,7 @@ def add(
         generations.remove(connection, run.id, only(generation))
         generations.write(connection, run.id, generation, found, is_new=True)
     elif replace and not before.is_measured_as(settings, same_epsilons=True):
-        jobs.disown(connection, run.name, only(generation))
+        jobs.disown(connection, run.name, only(generation), but=by_job)
         generations.write(connection, run.id, generation, found, is_new=False)
     else:
         before.check_matrix(found, run.name, generation)

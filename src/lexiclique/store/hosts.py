@@ -38,7 +38,8 @@ class SavingHost(Host):
         self.changed_limit: float | None = None  # by stopping or extending the job
         self._store, self._saved, self._save, self._claim = store, saved, save, claim
         self._team = team or Host()
-        self._last_save, self._unproved = time.monotonic(), math.inf
+        self._started = self._last_save = time.monotonic()
+        self._unproved = math.inf
         self._next_check = time.monotonic() + _CHECK_SECONDS
 
     def time_limit(self, asked: float) -> float:
@@ -70,4 +71,6 @@ class SavingHost(Host):
         # The search goes on while the database is away.
         with suppress(ServiceError), self._store.writing() as connection:
             self._save(connection, search)
+            if self._claim and time.monotonic() - self._started >= _SAVE_SECONDS:
+                jobs.forgive_losses(connection, self._claim)
         self._last_save, self._unproved = time.monotonic(), search.count_unproved()

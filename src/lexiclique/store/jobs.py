@@ -100,12 +100,13 @@ def check_room(connection: Connection, order: Order, limits: Environment) -> Non
 
 @cache
 def _insertion(dialect: str, is_local: bool, is_done: bool) -> Any:
-    """Runs take turns. A job goes one turn behind the last of its run, or else to the front."""
+    """Runs take turns. A job goes one turn behind the last of its run, or else behind the job
+    that is next; ahead of that, busy runs could starve it."""
     in_queue = _job.kind == bindparam("queue")
     in_line = (func.coalesce(_job.run, "") == bindparam("line")) & (
         func.coalesce(_job.owner, "") == bindparam("person")
     )
-    front = select(func.min(_job.turn)).where(_job.state == "queued", in_queue)
+    front = select(func.min(_job.turn) + 1).where(_job.state == "queued", in_queue)
     behind_own = select(func.max(_job.turn) + 1).where(_job.state == "queued", in_queue, in_line)
     fresh = upsert_in(dialect, jobs).values(
         turn=func.coalesce(behind_own.scalar_subquery(), front.scalar_subquery(), 0),
@@ -201,6 +202,11 @@ def set_time_limit(connection: Connection, job_id: str, time_limit: float) -> bo
     return job is not None
 
 
+def forgive_losses(connection: Connection, claim: Claim) -> None:
+    """The job is making headway, so it is not what killed its earlier workers."""
+    connection.execute(update(jobs).where(_is_mine).values(losses=0), claim.parameters)
+
+
 def is_held(connection: Connection, claim: Claim) -> bool:
     return read_held(connection, claim) is not None
 
@@ -257,10 +263,10 @@ def _of_run(run: str, span: range | None = None) -> ColumnElement[bool]:
     return (_job.run == run) & (_job.kind == "analysis") & within(_job.generation, span)
 
 
-def disown(connection: Connection, run: str, span: range | None) -> None:
+def disown(connection: Connection, run: str, span: range | None, but: str = "") -> None:
     """These generations are leaving history. Their jobs stop, and can bring none of them back: an
     idempotency key that comes again is a new request, and no job can be extended."""
-    theirs = _of_run(run, span)
+    theirs = _of_run(run, span) & (_job.id != but)
     _abort(connection, theirs, state="cancelled")
     connection.execute(delete(payloads).where(payloads.c.job_id.in_(select(_job.id).where(theirs))))
     connection.execute(update(jobs).where(theirs).values(idempotency_key=_job.id, options="{}"))
