@@ -83,7 +83,9 @@ def large_matrix(_: Inputs) -> None:
         whole = time.perf_counter() - start
         start = time.perf_counter()
         headers = {"Content-Type": "application/x-npy"}
-        service.http().post("/selections", content=errors.tobytes(), headers=headers)
+        service.http().post(
+            "/selections", content=map(bytes, errors.reshape(800, -1)), headers=headers
+        )
         row(name, duration(whole), duration(time.perf_counter() - start))
 
 

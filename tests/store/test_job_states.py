@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from lexiclique.store import job_lists, jobs
+from lexiclique.store import job_lists, jobs, upkeep
 from lexiclique.store.connection import Store
 from lexiclique.system.environment import Environment
 from support import eventually
@@ -29,9 +29,9 @@ def submit(do, key):
 def test_a_worker_thought_dead_cannot_overwrite_its_successor(do):
     job = submit(do, "a")
     first = do(jobs.claim, "analysis", "one", -1)
-    do(jobs.recover, *do(jobs.find_lost), 5)
+    do(upkeep.recover, *do(upkeep.find_lost), 5)
     second = do(jobs.claim, "analysis", "two", 60)
-    assert do(jobs.find_lost) == []
+    assert do(upkeep.find_lost) == []
     for claim, result in [(first, "stale"), (second, "right"), (first, "stale"), (second, "twice")]:
         do(jobs.finish, claim, result)
     do(jobs.cancel, job)
@@ -41,9 +41,9 @@ def test_a_worker_thought_dead_cannot_overwrite_its_successor(do):
 def test_a_lease_that_is_renewed_in_the_nick_of_time_holds(do):
     submit(do, "a")
     claim = do(jobs.claim, "analysis", "one", -1)
-    [lost] = do(jobs.find_lost)
+    [lost] = do(upkeep.find_lost)
     do(jobs.renew, claim, 60, None)
-    do(jobs.recover, lost, 5)
+    do(upkeep.recover, lost, 5)
     assert do(jobs.is_held, claim)
 
 
@@ -51,7 +51,7 @@ def test_a_job_that_keeps_losing_its_worker_fails(do):
     job = submit(do, "a")
     for _ in range(3):
         eventually(lambda: do(jobs.claim, "analysis", "one", 60))
-        do(jobs.recover, *do(jobs.find_lost, "one"), 3)
+        do(upkeep.recover, *do(upkeep.find_lost, "one"), 3)
     assert "each of 3 attempts" in do(job_lists.describe, job)["error"]
 
 
@@ -62,8 +62,8 @@ def test_unproved_matrices_are_kept_under_a_cap_and_old_jobs_are_forgotten(do):
         claim = do(jobs.claim, "analysis", "one", 60)
         do(jobs.finish, claim, {}, True)
         eventually(lambda: time.time() > do(job_lists.describe, done[-1])["ended"] + 0.01)
-    do(jobs.expire, Environment(keep_unproved_bytes=7))
+    do(upkeep.expire, Environment(keep_unproved_bytes=7))
     assert [do(jobs.read_matrix, job) for job in done] == [None, b"12345"]
     waiting = submit(do, "c")
-    do(jobs.expire, Environment(keep_analyses_seconds=0.001))
+    do(upkeep.expire, Environment(keep_analyses_seconds=0.001))
     assert [job["id"] for job in do(job_lists.overview, None, 9, 0)["jobs"]] == [waiting]

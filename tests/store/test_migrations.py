@@ -38,6 +38,8 @@ def test_each_released_database_opens_whole(fixture):
             queued = jobs.claim(connection, "selection", "a worker", 10)
             packed = jobs.read_matrix(connection, queued.id)
         assert unpack_matrix(packed).tolist() == wanted["matrix"]
+        if "kept" in wanted:
+            assert database.errors(**wanted["kept"]).tolist() == wanted["matrix"]
         database.run("small").analyze(wanted["matrix"], 0)  # a conflict, if digests have changed
 
 

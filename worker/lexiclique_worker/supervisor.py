@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from lexiclique.exceptions import ServiceError
-from lexiclique.store import jobs, pieces, workers
+from lexiclique.store import pieces, upkeep, workers
 from lexiclique.store.connection import Store
 from lexiclique.store.sweeper import sweep_until
 from lexiclique.system.broker import Broker
@@ -101,8 +101,8 @@ class Supervisor:
             with suppress(ServiceError), self._store.writing() as connection:
                 workers.remove(connection, name)
                 pieces.abandon(connection, name)
-                for lost in jobs.find_lost(connection, name):
-                    jobs.recover(connection, lost, self._attempts)
+                for lost in upkeep.find_lost(connection, name):
+                    upkeep.recover(connection, lost, self._attempts)
             self._closing.wait(0.2)
 
     def _watch(self, process: subprocess.Popen[bytes]) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from lexiclique import _core
 from lexiclique.exceptions import ServiceError
 from lexiclique.graphs.search import Host, Search
-from lexiclique.store import analyses, jobs, pieces, workers
+from lexiclique.store import analyses, jobs, pieces, upkeep, workers
 from lexiclique.store.connection import Store
 from lexiclique.store.pieces import Piece
 from lexiclique.system.broker import Broker
@@ -113,7 +113,7 @@ class Helper:
             next_check = time.monotonic() + _CHECK_SECONDS
             with self._store.writing() as connection:
                 is_wanted = pieces.renew(connection, piece, self._lease)
-                return "analysis" in jobs.count_waiting(connection, _CHECK_SECONDS)
+                return "analysis" in upkeep.count_waiting(connection, _CHECK_SECONDS)
 
         with suppress(InterruptedError):
             # The graphs are worth finishing even if this piece is taken back meanwhile.

@@ -25,6 +25,7 @@ from lexiclique.system.forks import renew_after_fork
 
 _log = logging.getLogger("lexiclique")
 _FIRST_CONTACT_SECONDS = 8  # a service that never answered is more likely mistyped than restarting
+_PIECE_BYTES = 1_000_000
 _TRY_AGAIN = (429, 502, 503, 504)
 
 
@@ -106,6 +107,11 @@ class Transport:
         if not self._token and self._is_local:
             self._token = read_token()
         credential = {"Authorization": f"Bearer {self._token}"} if self._token else {}
+        if len(body := request.get("content", b"")) > _PIECE_BYTES:
+            # Given one long body, httpx copies all that is left of it after every write.
+            starts = range(0, len(body), _PIECE_BYTES)
+            request["content"] = (body[start : start + _PIECE_BYTES] for start in starts)
+            headers = {"Content-Length": str(len(body))} | (headers or {})
         try:
             reply = self._http.request(
                 method, path, headers=credential | (headers or {}), **request

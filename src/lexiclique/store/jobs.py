@@ -248,7 +248,7 @@ def remove(connection: Connection, job_id: str) -> None:
     connection.execute(delete(jobs).where(_job.id == job_id))
 
 
-def _abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -> None:
+def abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -> None:
     ending = update(jobs).where(which, _is_active).values(ended=Now(), progress=None, **outcome)
     if connection.execute(ending).rowcount:
         ended = select(_job.id).where(_job.id == payloads.c.job_id, _job.state == outcome["state"])
@@ -256,7 +256,7 @@ def _abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -
 
 
 def cancel(connection: Connection, job_id: str) -> None:
-    _abort(connection, _job.id == job_id, state="cancelled")
+    abort(connection, _job.id == job_id, state="cancelled")
 
 
 def _of_run(run: str, span: range | None = None) -> ColumnElement[bool]:
@@ -267,7 +267,7 @@ def disown(connection: Connection, run: str, span: range | None, but: str = "") 
     """These generations are leaving history. Their jobs stop, and can bring none of them back: an
     idempotency key that comes again is a new request, and no job can be extended."""
     theirs = _of_run(run, span) & (_job.id != but)
-    _abort(connection, theirs, state="cancelled")
+    abort(connection, theirs, state="cancelled")
     connection.execute(delete(payloads).where(payloads.c.job_id.in_(select(_job.id).where(theirs))))
     connection.execute(update(jobs).where(theirs).values(idempotency_key=_job.id, options="{}"))
 
@@ -313,59 +313,3 @@ def count_pending(connection: Connection) -> dict[str, int]:
     counts = select(_job.run, func.count(_job.generation.distinct()))
     counts = counts.where(_is_active, _job.kind == "analysis").group_by(_job.run)
     return dict(connection.execute(counts).all())
-
-
-def find_lost(connection: Connection, worker: str | None = None) -> list[Any]:
-    """The running jobs whose lease has run out, or that a `worker` held when it died."""
-    lost = _job.due < Now() if worker is None else _job.worker == worker
-    return list(
-        connection.execute(
-            select(_job.id, _job.attempt, _job.losses, _job.due).where(
-                _job.state == "running", lost
-            )
-        )
-    )
-
-
-def recover(connection: Connection, lost: Any, max_attempts: int) -> None:
-    """Queue a lost job again, after a pause that lets others pass; or give up on it."""
-    same = (_job.id == lost.id) & (_job.attempt == lost.attempt) & (_job.state == "running")
-    same &= _job.due == lost.due  # unless it has been renewed since
-    if lost.losses + 1 >= max_attempts:
-        reason = f"its worker died or froze on each of {max_attempts} attempts; is memory short?"
-        _abort(connection, same, state="failed", error=reason, error_type="JobError")
-    else:
-        pause = 0.5 * (2**lost.losses - 1)
-        again = {
-            "state": "queued",
-            "losses": lost.losses + 1,
-            "due": Now() + pause,
-            "progress": None,
-        }
-        connection.execute(update(jobs).where(same).values(again))
-
-
-def count_waiting(connection: Connection, seconds: float) -> dict[str, int]:
-    """By kind, the jobs that could start and were submitted more than `seconds` ago."""
-    waiting = (_job.state == "queued", _job.due <= Now(), _job.submitted < Now() - seconds)
-    counts = connection.execute(select(_job.kind, func.count()).where(*waiting).group_by(_job.kind))
-    return dict(counts.all())
-
-
-def expire(connection: Connection, limits: Environment) -> None:
-    """Forget old jobs, and the oldest matrices that are kept for unproved analyses."""
-    for kind, seconds in zip(
-        KINDS, (limits.keep_selections_seconds, limits.keep_analyses_seconds), strict=True
-    ):
-        over = _job.state.in_(("done", "failed", "cancelled"))
-        old = (_job.submitted < Now() - seconds) & (_job.ended < Now() - seconds)
-        connection.execute(delete(jobs).where(over, _job.kind == kind, old))
-    newer = func.sum(payloads.c.size).over(order_by=_job.ended.desc()).label("total")
-    kept = (
-        select(_job.id, newer)
-        .join_from(payloads, jobs)
-        .where(_job.state == "done", _job.kind == "analysis")
-        .subquery()
-    )
-    excess = select(kept.c.id).where(kept.c.total > limits.keep_unproved_bytes)
-    connection.execute(delete(payloads).where(payloads.c.job_id.in_(excess)))

@@ -11,7 +11,6 @@ def make_engine(address: sql.URL) -> sql.Engine:
     usual = {"connect_timeout": 10, "tcp_user_timeout": 60_000}
     terms: dict[str, Any] = {name: usual[name] for name in usual.keys() - address.query.keys()}
     terms["client_encoding"] = "utf8"  # from SQL_ASCII databases, text would come as bytes
-    terms["prepare_threshold"] = None  # a pooler may give each transaction another session
     try:
         engine = sql.create_engine(
             address,
@@ -24,8 +23,18 @@ def make_engine(address: sql.URL) -> sql.Engine:
     except ImportError:
         raise ServiceError("PostgreSQL needs the 'postgres' extra of lexiclique") from None
     sql.event.listen(engine, "before_cursor_execute", _choose_format, named=True)
+    sql.event.listen(engine, "connect", _mind_poolers)
     sql.event.listen(engine, "connect", _limit_idle_transactions)
     return engine
+
+
+def _mind_poolers(connection: Any, _: Any) -> None:
+    """A pooler may give each transaction another session, which lacks our prepared statements. It
+    shows itself by giving out process numbers of its own."""
+    [process] = connection.execute("SELECT pg_backend_pid()").fetchone()
+    connection.commit()
+    if process != connection.info.backend_pid:
+        connection.prepare_threshold = None
 
 
 def _limit_idle_transactions(connection: Any, _: Any) -> None:

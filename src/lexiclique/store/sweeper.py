@@ -6,7 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from lexiclique.exceptions import ServiceError
-from lexiclique.store import jobs, workers
+from lexiclique.store import upkeep, workers
 from lexiclique.store.connection import Store
 from lexiclique.system.environment import Environment
 
@@ -27,7 +27,7 @@ def sweep_until(
         try:
             if time.monotonic() >= next_expiry:
                 with store.writing() as connection:
-                    jobs.expire(connection, limits)
+                    upkeep.expire(connection, limits)
                     workers.forget_silent(connection)
                 next_expiry = time.monotonic() + min(
                     _EXPIRY_SECONDS, limits.keep_selections_seconds
@@ -45,16 +45,16 @@ def sweep_until(
 
 def _recover_lost(store: Store, limits: Environment) -> None:
     with store.reading() as connection:
-        lost_jobs = jobs.find_lost(connection)
+        lost_jobs = upkeep.find_lost(connection)
     for lost in lost_jobs:
         _log.warning("job %s: the lease of attempt %d ran out", lost.id, lost.attempt)
         with store.writing() as connection:
-            jobs.recover(connection, lost, limits.max_attempts)
+            upkeep.recover(connection, lost, limits.max_attempts)
 
 
 def _ring_again(store: Store, broker: "Broker", age: float) -> None:
     with store.reading() as connection:
-        waiting = jobs.count_waiting(connection, age)
+        waiting = upkeep.count_waiting(connection, age)
     for kind, count in waiting.items():
         for _ in range(min(count, _MOST_MESSAGES) - broker.depth(kind)):
             broker.ring(kind)
