@@ -26,6 +26,7 @@ from benchmarks.harness import (
     compare,
     duration,
     heading,
+    once,
     peak_megabytes,
     ratio,
     row,
@@ -110,14 +111,14 @@ def curves(inputs: Inputs) -> None:
 
 def _time_igraph(graph: Errors) -> float:
     built = igraph.Graph(len(graph), np.argwhere(np.triu(graph)).tolist())
-    return seconds(built.clique_number, 1e-9)
+    return once(built.clique_number)
 
 
 def against_igraph(inputs: Inputs) -> None:
     own = theirs = late = count = 0.0
     for _, errors in chain(inputs.populations(), inputs.generations()):
         for graph in graphs(errors):
-            own += seconds(partial(lq.max_clique, graph, threads=1), 1e-9)
+            own += once(partial(lq.max_clique, graph, threads=1))
             count += 1
             with multiprocessing.Pool(1) as pool:
                 try:

@@ -46,14 +46,18 @@ class Inputs:
                 yield f"{log.parent.name}/{log.name.split('.')[0]}", generation.errors
 
 
+def once(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def seconds(work: Callable[[], object], budget: float = 0.15) -> float:
     """The median time of as many calls as fit the budget, after one that only warms up."""
     work()
     times: list[float] = []
     while sum(times) < budget and len(times) < 2000:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
+        times.append(once(work))
     return statistics.median(times)
 
 

@@ -14,7 +14,7 @@ import psutil
 
 import lexiclique as lq
 from benchmarks import peers
-from benchmarks.harness import Inputs, compare, duration, heading, ratio, row, seconds
+from benchmarks.harness import Inputs, compare, duration, heading, once, ratio, row, seconds
 from tests.support import eventually, hard_errors, population, random_errors
 from tests.support.servers import Postgres, Redis, Service
 
@@ -103,9 +103,7 @@ def contention(_: Inputs) -> None:
 
         def percentile(client: lq.Client = client) -> float:
             return float(
-                np.percentile(
-                    [seconds(partial(client.select, errors), 1e-9) for _ in range(300)], 95
-                )
+                np.percentile([once(partial(client.select, errors)) for _ in range(300)], 95)
             )
 
         client.select(errors)

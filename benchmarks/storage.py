@@ -9,7 +9,6 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sqlalchemy import select, true
 
@@ -18,6 +17,7 @@ from benchmarks.harness import (
     Inputs,
     duration,
     heading,
+    once,
     peak_megabytes,
     row,
     seconds,
@@ -52,7 +52,7 @@ def _analyze(log: Path, *options: str) -> None:
 
 def _analyze_alone(log: Path) -> tuple[float, int]:
     _analyze(log, "--generations", "0")
-    return seconds(partial(_analyze, log, *CHEAP), 1e-9), peak_megabytes()
+    return once(partial(_analyze, log, *CHEAP)), peak_megabytes()
 
 
 def reading(inputs: Inputs) -> None:
@@ -71,7 +71,7 @@ def reading(inputs: Inputs) -> None:
             partial(_analyze, log, *CHEAP),
             partial(_analyze, log),
         )
-        times = (seconds(work, 3) for work in works)
+        times = (seconds(work, 1.5) for work in works)
         row(
             log.parent.name, duration(theirs), *(f"{duration(t)} ({t / theirs:.2f})" for t in times)
         )
@@ -93,7 +93,6 @@ def reading(inputs: Inputs) -> None:
 def recording(inputs: Inputs) -> None:
     heading("`record` of float64, until it returns", "input", "idle", "with analyses under way")
     for name, errors in inputs.populations():
-        errors = errors.astype(np.float64)
         with tempfile.TemporaryDirectory() as folder:
             with lq.open_run("run", database=f"{folder}/new.db") as run:
                 numbers, idle = itertools.count(), []
@@ -102,9 +101,9 @@ def recording(inputs: Inputs) -> None:
                     run.record(errors, next(numbers), time_limit=0.1)  # noqa: B023
 
                 for _ in range(9):
-                    idle.append(seconds(record, 1e-9))
+                    idle.append(once(record))
                     run.wait()
-                busy = [seconds(record, 1e-9) for _ in range(15)]
+                busy = [once(record) for _ in range(15)]
             row(name, duration(statistics.median(idle)), duration(statistics.median(busy)))
 
 
@@ -165,7 +164,9 @@ def queries(_: Inputs) -> None:
                         partial(catalogue.summary, "k", "arm", epsilon=0.25),
                         lambda catalogue=catalogue: Views(catalogue, Query()).make("measure"),
                     )
-                    row(label, *(duration(seconds(ask, 3)) for ask in asks))
+                    row(label, *(duration(seconds(ask, 1)) for ask in asks))
+                listing = seconds(partial(service.http().get, "/listing?filter=arm=1"), 1)
+                row(f"{name}, the dashboard's list", "", duration(listing), "", "", "")
 
 
 def commands(inputs: Inputs) -> None:

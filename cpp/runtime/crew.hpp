@@ -19,17 +19,17 @@ class Crew {
   Crew() = default;
   Crew(const Crew&) = delete;
   ~Crew() {
-    if (!board_) return;
-    board_->dismissed = true;
-    announce(board_->round);
+    if (!shared_) return;
+    shared_->is_over = true;
+    announce(shared_->round);
   }
 
   size_t helpers() const { return helpers_; }
 
-  void hire(size_t helpers) {
-    if (helpers > helpers_ && !board_) board_ = std::make_shared<Board>();
+  void start_helpers(size_t helpers) {
+    if (helpers > helpers_ && !shared_) shared_ = std::make_shared<Shared>();
     try {
-      for (; helpers_ < helpers; ++helpers_) std::thread(serve, board_).detach();
+      for (; helpers_ < helpers; ++helpers_) std::thread(serve, shared_).detach();
     } catch (const std::system_error&) {
       // Work is claimed, never assigned, so the threads that did start will do all of it.
     }
@@ -38,36 +38,37 @@ class Crew {
   // Calls work(0) here, and work(1) … work(helpers) on those that come before it has returned.
   // `work` must not throw.
   void run(size_t helpers, const std::function<void(size_t)>& work) {
-    hire(helpers);
-    board_->work = &work;
-    board_->finished = 0;
-    board_->seats = helpers;
-    announce(board_->round);
+    start_helpers(helpers);
+    shared_->work = &work;
+    shared_->finished = 0;
+    shared_->numbers_left = helpers;
+    announce(shared_->round);
     work(0);
-    const size_t came = helpers - board_->seats.exchange(0);
-    for (unsigned finished; (finished = board_->finished) != came;)
-      await_change(board_->finished, finished);
+    const size_t came = helpers - shared_->numbers_left.exchange(0);
+    for (unsigned finished; (finished = shared_->finished) != came;)
+      await_change(shared_->finished, finished);
   }
 
  private:
   // Shared, since a helper may start only after the call has ended.
-  struct Board {
+  struct Shared {
     const std::function<void(size_t)>* work = nullptr;
-    std::atomic<unsigned> round = 0, seats = 0, finished = 0;
-    std::atomic<bool> dismissed = false;
+    std::atomic<unsigned> round = 0, numbers_left = 0, finished = 0;
+    std::atomic<bool> is_over = false;
   };
 
-  static void serve(const std::shared_ptr<Board>& board) {
+  static void serve(const std::shared_ptr<Shared>& shared) {
     while (true) {
-      const unsigned round = board->round;  // read first, so that no announcement is missed
-      if (board->dismissed) return;
-      unsigned seat = board->seats;
-      while (seat > 0 && !board->seats.compare_exchange_weak(seat, seat - 1)) continue;
-      if (seat > 0) {
-        (*board->work)(seat);
-        announce(board->finished);
+      const unsigned round = shared->round;  // read first, so that no announcement is missed
+      if (shared->is_over) return;
+      unsigned number = shared->numbers_left;
+      while (number > 0 && !shared->numbers_left.compare_exchange_weak(number, number - 1))
+        continue;
+      if (number > 0) {
+        (*shared->work)(number);
+        announce(shared->finished);
       }
-      await_change(board->round, round);
+      await_change(shared->round, round);
     }
   }
 
@@ -77,12 +78,13 @@ class Crew {
   }
 
   static void await_change(const std::atomic<unsigned>& counter, unsigned from) {
-    const auto bedtime = std::chrono::steady_clock::now() + std::chrono::microseconds(150);
-    while (counter == from && std::chrono::steady_clock::now() < bedtime) std::this_thread::yield();
+    const auto spin_until = std::chrono::steady_clock::now() + std::chrono::microseconds(150);
+    while (counter == from && std::chrono::steady_clock::now() < spin_until)
+      std::this_thread::yield();
     counter.wait(from);
   }
 
-  std::shared_ptr<Board> board_;
+  std::shared_ptr<Shared> shared_;
   size_t helpers_ = 0;
 };
 

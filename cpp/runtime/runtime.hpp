@@ -47,7 +47,9 @@ class Runtime {
   }
 
   // Starts threads now, if all the work to come repays them. Even short loops then use them.
-  void expect(double nanoseconds) { crew_.hire(worthwhile(nanoseconds, kHiringNanoseconds) - 1); }
+  void expect(double nanoseconds) {
+    crew_.start_helpers(worthwhile(nanoseconds, kStartingNanoseconds) - 1);
+  }
 
   // Calls work(thread) on up to `count` threads, this one among them, and passes on the first
   // exception.
@@ -75,7 +77,7 @@ class Runtime {
     const size_t chunk = std::max<size_t>(1, kChunkNanoseconds / nanoseconds);
     const double total = count * nanoseconds;
     const size_t at_hand = std::min(crew_.helpers() + 1, worthwhile(total, kChunkNanoseconds));
-    const size_t threads = std::max(at_hand, worthwhile(total, kHiringNanoseconds));
+    const size_t threads = std::max(at_hand, worthwhile(total, kStartingNanoseconds));
     std::atomic<size_t> next = 0;
     on_threads(std::min(threads, count), [&](size_t) {
       auto visit = make_visitor();
@@ -94,7 +96,7 @@ class Runtime {
  private:
   static constexpr double kPollInterval = 0.02;
   static constexpr double kChunkNanoseconds = 10e3;
-  static constexpr double kHiringNanoseconds = 120e3;  // the work that repays starting a thread
+  static constexpr double kStartingNanoseconds = 120e3;  // the work that repays starting a thread
 
   size_t worthwhile(double nanoseconds, double for_each) const {
     return std::clamp<double>(nanoseconds / for_each, 1, threads_);

@@ -68,7 +68,10 @@ class BatchRule : public Rule {
     std::int64_t records = 0;  // each new least sum gets a lower key than all before it
     for (size_t i = 0; i < members.size(); ++i) {
       const ExactSum sum(matrix_, members[i], cases);
-      if (!least || sum < *least) least = sum, ++records;
+      if (!least || sum < *least) {
+        least = sum;
+        ++records;
+      }
       pool.keys[i] = sum == *least ? -records : 0;
     }
     pool.keep_least_key();

@@ -14,8 +14,9 @@ float rounded_down(double factor) { return factor >= kLeast ? std::min(factor, k
 // Marsaglia's polar method, then the softmax's numerators, of which the greatest is 1.
 void draw_weights(Random& random, double pressure, std::span<double> weights) {
   for (size_t c = 0; c < weights.size();) {
-    const double x = 2 * random.fraction() - 1, y = 2 * random.fraction() - 1,
-                 square = x * x + y * y;
+    const double x = 2 * random.fraction() - 1;
+    const double y = 2 * random.fraction() - 1;
+    const double square = x * x + y * y;
     if (square >= 1) continue;
     const double factor = pressure * std::sqrt(-2 * std::log(square) / square);
     weights[c++] = x * factor;
