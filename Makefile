@@ -10,7 +10,7 @@ demo: install
 	$(BIN)/python examples/demo.py
 
 test: .venv/test
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 install: .venv/installed
 
@@ -29,8 +29,9 @@ format: .venv/lint
 benchmark: .venv/bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# The core's own test, on each instruction set that this processor has.
-SETS = $(shell $(BIN)/python -c "from lexiclique._core import *; print(*instruction_sets())")
+# The core's own test. `sanitize` runs it on each instruction set that this processor has.
+SETS = $(shell $(BIN)/python -c "from lexiclique import _core; print(_core.in_use)")
+ALL_SETS = $(shell $(BIN)/python -c "from lexiclique import _core; print(*_core.instruction_sets())")
 CHECKS ?= address,undefined
 core-test: FOLDER = build/$(subst $(COMMA),-,$(CHECKS))
 core-test: COMMA = ,
@@ -39,9 +40,9 @@ core-test: .venv/test
 	$(BIN)/cmake --build $(FOLDER) --parallel $$(getconf _NPROCESSORS_ONLN) --target $(SETS)
 	set -e; for set in $(SETS); do $(FOLDER)/$$set; done
 
-sanitize:
-	$(MAKE) core-test CHECKS=address,undefined
-	$(MAKE) core-test CHECKS=thread
+sanitize: .venv/test
+	$(MAKE) core-test CHECKS=address,undefined SETS="$(ALL_SETS)"
+	$(MAKE) core-test CHECKS=thread SETS="$(ALL_SETS)"
 
 # The dashboard's rendering library is kept in the tree, so that installing needs no Node.js.
 VENDOR := $(CURDIR)/service/lexiclique_service/dashboard/vendor

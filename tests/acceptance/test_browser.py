@@ -163,7 +163,7 @@ def test_jobs(page, served):
     expect(page.locator("#job-table tbody tr")).to_have_count(9)
     page.get_by_label("State").select_option("cancelled")
     expect(page.locator("#job-table tbody tr")).to_have_count(2)
-    page.get_by_label("Run").fill("long")
+    page.get_by_role("searchbox", name="Run").fill("long")
     expect(page.locator("#job-table tbody tr")).to_have_count(0)
 
 

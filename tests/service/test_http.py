@@ -188,15 +188,9 @@ def test_an_empty_token_file_opens_nothing():
     assert "token file" in cli("serve", "--port", 0, status=1).stderr
 
 
-def test_the_file_token_goes_to_loopback_only(monkeypatch):
-    """The service is its own proxy here, so a name that is not loopback reaches it."""
+def test_the_file_token_goes_to_loopback_only():
     with Service(workers=0, token="") as service:
-        monkeypatch.setenv("LEXICLIQUE_PROXY", service.url)
+        url = f"http://0.0.0.0:{service.port}"  # it reaches this machine, but is not loopback
         with pytest.raises(lq.ServiceError, match="loopback addresses only"):
-            lq.Client("http://lab.invalid").runs()
-        assert (
-            lq.Client(
-                "http://lab.invalid", Path("config/lexiclique/token").read_text().strip()
-            ).runs()
-            == []
-        )
+            lq.Client(url).runs()
+        assert lq.Client(url, Path("config/lexiclique/token").read_text().strip()).runs() == []
