@@ -10,7 +10,7 @@ demo: install
 	$(BIN)/python examples/demo.py
 
 test: .venv/test
-	$(BIN)/pytest --numprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed
 

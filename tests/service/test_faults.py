@@ -3,7 +3,7 @@
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
@@ -89,8 +89,9 @@ def test_killed_and_frozen_workers(backend):
             with service.worker("--queue", "analysis"):
                 result = job.result(60)
         finally:
-            frozen.resume()
-        client.analyze([[1]]).result(60)  # the woken worker has gone on to other jobs
+            with suppress(psutil.NoSuchProcess):  # its supervisor may have replaced it by now
+                frozen.resume()
+        client.analyze([[1]]).result(60)  # the first worker has gone on to other jobs
         assert client.job(job.id).result() == result
         assert job.details["attempt"] == 2
 
