@@ -34,7 +34,8 @@ int main() {
   print(lazy.parents());
 
   const lq::Similarity similarity = lq::cluster_similarity(errors, {3, 5});
-  std::cout << similarity.k << ' ' << similarity.k_upper << ' ' << lq::count_clusters(errors, {2, 5}) << '\n';
+  std::cout << similarity.k << ' ' << similarity.k_upper << ' '
+            << lq::count_clusters(errors, {2, 5}) << '\n';
   try {
     lq::select({values.data(), 0, cases}, 1, 7);
   } catch (const std::invalid_argument& error) {
