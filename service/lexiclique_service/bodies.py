@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import xxhash
 import zstandard
 from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException, Request
@@ -20,6 +21,7 @@ from lexiclique.exceptions import InputError, UnavailableError
 from lexiclique.packing import pack_matrix, read_layout, unpack_matrix
 from lexiclique.population import Errors, as_errors
 from lexiclique.remote import protocol
+from lexiclique.system.caching import cached_property
 from lexiclique.system.environment import Environment
 from lexiclique_service.context import Context
 
@@ -47,6 +49,13 @@ class Upload:
     matrix: Errors
     packed: bytes
     options: dict[str, Any]
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells a request that is sent again from another with the same idempotency key."""
+        digest = xxhash.xxh3_128(self.packed)
+        digest.update(json.dumps(self.options, sort_keys=True).encode())
+        return digest.hexdigest()
 
 
 def media_type(request: Request) -> str:

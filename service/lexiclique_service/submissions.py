@@ -1,10 +1,8 @@
 """Checking requests for jobs, and storing them. A job is acknowledged only once it is on disk."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
-import xxhash
 from sqlalchemy import Connection
 
 from lexiclique import limits
@@ -23,7 +21,7 @@ from lexiclique.packing import unpack_matrix
 from lexiclique.remote import protocol
 from lexiclique.results.entry import ENTRY_OPTIONS, Entry
 from lexiclique.results.fields import Row
-from lexiclique.store import checkpoints, history, job_lists, jobs, matrices, runs
+from lexiclique.store import checkpoints, generations, history, job_lists, jobs, matrices, runs
 from lexiclique.store.checkpoints import Place
 from lexiclique_service.access import note_change
 from lexiclique_service.bodies import Upload
@@ -48,8 +46,8 @@ def submit_selection(context: Context, upload: Upload, key: str | None) -> Row:
         except TooLargeError as error:
             companion = _refusal(error)
 
+    digest = upload.digest  # before the transaction, which other writers wait for
     with context.store.writing() as connection:
-        digest = _digest(upload)
         job_id = jobs.find_repeat(connection, key, digest)
         if analysis:
             try:
@@ -84,7 +82,7 @@ def submit_clique(context: Context, upload: Upload, key: str | None) -> Row:
         raise InputError(f"unknown option {min(unknown)!r}")
     clique_problem(upload.matrix)  # which refuses what is no graph
     options = within_time_limit(context, {"time_limit": None} | upload.options) | {"is_graph": True}
-    order = jobs.Order("analysis", key, _digest(upload), options, upload.packed)
+    order = jobs.Order("analysis", key, upload.digest, options, upload.packed)
     return _submit(context, _Analysis(order, None))
 
 
@@ -106,6 +104,7 @@ def extend_search(context: Context, job_id: str, time_limit: float, key: str | N
         keep = run and matrices.read_keep(connection, run.id, job["generation"])
         if run and keep:
             packed = matrices.read(connection, run.id, job["generation"])
+        stored = generations.read(connection, run.id, job["generation"]) if run else None
     is_unproved = job["state"] == "done" and job["result"].get("exact") is False
     if not (is_unproved and options and packed):
         raise ConflictError(
@@ -117,14 +116,13 @@ def extend_search(context: Context, job_id: str, time_limit: float, key: str | N
         options |= {"time_limit": time_limit}
         order = jobs.Order("analysis", key, f"{job_id} {time_limit}", options, packed)
         return _submit(context, _Analysis(order, None, checkpoint))
-    stored = context.database.export(run.name, history.only(job["generation"]), False)
     options = jobs.request_in(options).options | {
         "time_limit": time_limit,
         "run": run.name,
         "run_key": run.key,
         "generation": job["generation"],
         "keep_errors": keep,
-        "sample_of": next((each.sample_of for each in stored.generations.values()), None),
+        "sample_of": stored.sample_of if stored else None,
         "must_be_stored": True,
     }
     upload = Upload(unpack_matrix(packed), packed, options)
@@ -172,7 +170,7 @@ class _Analysis:
             settings = {name: options[name] for name in options.keys() - set(ENTRY_OPTIONS)}
             entry, task = None, Task.of(upload.matrix, Request.of(**settings))
             _ = task.outline  # which refuses what is too large
-        order = jobs.Order("analysis", key, _digest(upload), task.request.options, upload.packed)
+        order = jobs.Order("analysis", key, upload.digest, task.request.options, upload.packed)
         return cls(order, entry)
 
     def submit(self, connection: Connection, context: Context, is_provisional: bool = False) -> Row:
@@ -187,7 +185,8 @@ class _Analysis:
         elif job_id is None:
             jobs.check_room(connection, order, context.environment)
             job_id = jobs.submit(connection, order)
-            checkpoints.write(connection, Place(job_id=job_id), self.checkpoint)
+            if self.checkpoint:
+                checkpoints.write(connection, Place(job_id=job_id), self.checkpoint)
         return job_lists.describe(connection, str(job_id))
 
     def place(self, connection: Connection, job: Row) -> Row | None:
@@ -208,12 +207,6 @@ def _submit(context: Context, analysis: _Analysis, is_provisional: bool = False)
 
 def _refusal(error: Exception) -> Row:
     return {"state": "refused", "error": str(error), "error_type": type(error).__name__}
-
-
-def _digest(upload: Upload) -> str:
-    digest = xxhash.xxh3_128(upload.packed)
-    digest.update(json.dumps(upload.options, sort_keys=True).encode())
-    return digest.hexdigest()
 
 
 def _ring(context: Context, *submitted: Row | None) -> None:
