@@ -28,14 +28,14 @@ Matrix as_matrix(const Errors& errors) {
   return {errors.values, Type::f64, errors.individuals, errors.cases, false, errors.maximize, {}};
 }
 
-void check_slack(const std::vector<double>& slack, size_t cases) {
-  const bool is_valid = std::ranges::all_of(slack, [](double value) { return value >= 0; });
-  require(slack.empty() || (slack.size() == cases && is_valid),
+void check_per_case(const std::vector<double>& amounts, size_t cases) {
+  const bool is_valid = std::ranges::all_of(amounts, [](double value) { return value >= 0; });
+  require(amounts.empty() || (amounts.size() == cases && is_valid),
           "epsilon and tolerance must be empty, or hold a number of 0 or more for each case");
 }
 
 Lexicase as_lexicase(const SelectOptions& options, size_t cases) {
-  check_slack(options.epsilon, cases);
+  check_per_case(options.epsilon, cases);
   Lexicase method;
   method.epsilon = options.epsilon;
   if (options.method == Method::epsilon) method.filter = Filter::epsilon_semi_dynamic;
@@ -50,9 +50,9 @@ Lexicase as_lexicase(const SelectOptions& options, size_t cases) {
   return method;
 }
 
-// What both measures begin with.
-struct Measuring {
-  Measuring(const Errors& errors, Share share, const MeasureOptions& options)
+// The checked arguments that both measures take.
+struct MeasureInput {
+  MeasureInput(const Errors& errors, Share share, const MeasureOptions& options)
       : matrix(as_matrix(errors)),
         runtime(std::max<size_t>(1, options.threads)),
         duplicates(matrix, runtime),
@@ -61,7 +61,7 @@ struct Measuring {
             "a share must be above 0 and at most 1");
     require(duplicates.representatives().size() <= kMostVectors && matrix.cases <= kMostCases,
             "the limits are 30,000 distinct vectors and 65,535 cases");
-    check_slack(tolerance, matrix.cases);
+    check_per_case(tolerance, matrix.cases);
     tolerance.resize(matrix.cases, 0);
   }
 
@@ -104,8 +104,9 @@ struct LazySelector::State {
   void advance() {
     Runtime runtime(std::max<size_t>(1, options.threads));
     asked.clear();
-    for (const auto& cell : rounds.advance(round++, runtime))
+    for (const auto& cell : rounds.advance(round, runtime))
       asked.push_back({cell.row, cell.on_case});
+    ++round;
   }
 
   SelectOptions options;
@@ -145,20 +146,21 @@ const std::vector<std::int64_t>& LazySelector::parents() const {
 
 Similarity cluster_similarity(const Errors& errors, Share epsilon, const MeasureOptions& options) {
   require(options.time_limit >= 0, "time_limit must be 0 or more");
-  Measuring of(errors, epsilon, options);
-  const Distances distances(of.matrix, of.duplicates.representatives(), of.tolerance, of.runtime);
+  MeasureInput input(errors, epsilon, options);
+  const Distances distances(input.matrix, input.duplicates.representatives(), input.tolerance,
+                            input.runtime);
   const size_t cutoff = ceil_div(epsilon.numerator * errors.cases, epsilon.denominator);
   const NestedGraphs graph{
       distances.size(), [&](size_t) { return distances.at_least(cutoff); }, {0}};
-  const Clique clique = max_cliques(graph, options.time_limit, of.runtime).front();
+  const Clique clique = max_cliques(graph, options.time_limit, input.runtime).front();
   return {clique.members.size() + 1, clique.upper_bound + 1};
 }
 
 size_t count_clusters(const Errors& errors, Share threshold, const MeasureOptions& options) {
-  Measuring of(errors, threshold, options);
+  MeasureInput input(errors, threshold, options);
   const Cut cut{threshold.numerator * errors.cases, threshold.denominator, !options.inclusive};
-  const BitMatrix elitized = elite_cases(of.matrix, of.tolerance, of.runtime);
-  return std::ranges::max(cluster_labels(elitized, cut, of.runtime)) + 1;
+  const BitMatrix elitized = elite_cases(input.matrix, input.tolerance, input.runtime);
+  return std::ranges::max(cluster_labels(elitized, cut, input.runtime)) + 1;
 }
 
 }  // namespace lexiclique

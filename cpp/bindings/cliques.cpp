@@ -25,6 +25,7 @@ struct Graphs {
   std::function<BitMatrix(Index cutoff)> conflicts;
 };
 
+// Takes an adjacency matrix. Gives nothing if it is not symmetric.
 std::optional<Graphs> single_graph(const py::array& packed) {
   const auto conflicts = std::make_shared<BitMatrix>(as_bit_matrix(packed, packed.shape(0)));
   if (*conflicts != conflicts->transposed()) return {};
@@ -36,10 +37,10 @@ Graphs similarity_graphs(const py::array& errors, bool maximize, const Array<Ind
                          const py::object& tolerance, size_t threads,
                          const py::object& should_stop) {
   const Matrix matrix = as_matrix(errors, maximize);
-  const Numbers slack(tolerance);
+  const Numbers per_case(tolerance);
   const std::vector<Index> vertices = to_vector(rows);
   const auto distances = Call(threads, should_stop).complete([&](Runtime& runtime) {
-    return std::make_shared<Distances>(matrix, vertices, slack, runtime);
+    return std::make_shared<Distances>(matrix, vertices, per_case, runtime);
   });
   return {vertices.size(), [distances](Index cutoff) { return distances->at_least(cutoff); }};
 }
@@ -78,8 +79,9 @@ void bind_cliques(py::module_& module) {
   py::class_<Graphs>(module, "Graphs", py::module_local())
       .def("work_on", work_on_piece, "cutoff"_a, "piece"_a, "seconds"_a, "threads"_a,
            "should_stop"_a);
-  module.def("single_graph", single_graph);
-  module.def("similarity_graphs", similarity_graphs);
+  module.def("single_graph", single_graph, "packed"_a);
+  module.def("similarity_graphs", similarity_graphs, "errors"_a, "maximize"_a, "rows"_a,
+             "tolerance"_a, "threads"_a, "should_stop"_a);
 
   py::class_<Loan>(module, "Loan", py::module_local())
       .def_readonly("number", &Loan::number)

@@ -35,7 +35,6 @@ class Bitset {
   operator const Word*() const { return words_.data(); }
   Word* data() { return words_.data(); }
 
-  bool has(size_t v) const { return lexiclique::has(*this, v); }
   void insert(size_t v) { lexiclique::insert(data(), v); }
   void erase(size_t v) { lexiclique::erase(data(), v); }
 
@@ -51,12 +50,12 @@ class Bitset {
     update([](auto a, auto b) { return a & ~b; }, *this, other);
   }
   void add(const Word* other) { update(std::bit_or(), *this, other); }
-  void flip(const Word* other) { update(std::bit_xor(), *this, other); }
 
   bool any() const { return meets(*this); }
-  bool meets(const Word* other) const { return any_of(kBoth, *this, other); }
-  bool covers(const Word* other) const {
-    return !any_of([](auto a, auto b) { return ~a & b; }, *this, other);
+  bool meets(const Word* other) const {
+    Part common{};
+    for (size_t w = 0; w < words(); w += kStep) common |= part(*this, w) & part(other, w);
+    return nonzero(common);
   }
 
   size_t count() const { return count_in(*this); }
@@ -81,8 +80,11 @@ class Bitset {
   Index first() const { return first_in(*this); }
   Index first_in(const Word* other) const {
     size_t w = 0;
-    unsigned found;
-    while (!(found = nonzero(part(*this, w) & part(other, w)))) w += kStep;
+    unsigned found = nonzero(part(*this, w) & part(other, w));
+    while (!found) {
+      w += kStep;
+      found = nonzero(part(*this, w) & part(other, w));
+    }
     w += std::countr_zero(found);
     return w * kWordBits + std::countr_zero(words_[w] & other[w]);
   }
@@ -102,9 +104,12 @@ class Bitset {
   template <class Visit>
   void take_greedily(Visit visit) {
     for (size_t begin = 0; begin < words(); begin += kStep) {
-      for (unsigned passed = 0, found; (found = nonzero(part(*this, begin)) & ~passed);) {
+      unsigned passed = 0;  // a bit for each word of this part that is done
+      while (true) {
+        const unsigned found = nonzero(part(*this, begin)) & ~passed;
+        if (!found) break;
         const size_t w = begin + std::countr_zero(found);
-        passed = found ^ (found - 1);
+        passed = found ^ (found - 1);  // up to and including w
         for (Word current = words_[w]; current;) {
           const Word* kept = visit(Index(w * kWordBits + std::countr_zero(current)));
           current &= (current - 1) & kept[w];
@@ -117,6 +122,7 @@ class Bitset {
  private:
   static constexpr std::bit_and<> kBoth{};
 
+  // A bit for each word of a part that is not zero.
   static unsigned nonzero(Word word) { return word != 0; }
   static unsigned nonzero(Lanes lanes) { return nonzero_lanes(lanes); }
 
@@ -128,15 +134,10 @@ class Bitset {
     }
   }
 
-  template <class Combine>
-  bool any_of(Combine combine, const Word* a, const Word* b) const {
-    Part found{};
-    for (size_t w = 0; w < words(); w += kStep) found |= combine(part(a, w), part(b, w));
-    return nonzero(found);
-  }
+  using Storage = std::conditional_t<W == 0, Buffer<Word>, std::array<Word, W>>;
+  static constexpr size_t kAlignment = std::clamp<size_t>(W, 1, kLanes) * sizeof(Word);
 
-  alignas(std::clamp<size_t>(W, 1, kLanes) *
-          sizeof(Word)) std::conditional_t<W == 0, Buffer<Word>, std::array<Word, W>> words_;
+  alignas(kAlignment) Storage words_;
 };
 
 // Calls work.operator()<W>() with the width that suits rows of `words` words.

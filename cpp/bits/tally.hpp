@@ -22,6 +22,7 @@ class Tally {
   void increment(const Word* set) { ripple<true>(set); }
   void decrement(const Word* set) { ripple<false>(set); }
 
+  // Cuts `set` down to its members with the greatest count.
   void keep_greatest(Bitset<W>& set) {
     for (size_t p = planes_; p-- > 0;)
       if (set.meets(plane(p))) set.keep(plane(p));
@@ -36,6 +37,7 @@ class Tally {
     while (planes_ > 1 && !set.meets(plane(planes_ - 1))) --planes_;
   }
 
+  // The vertices whose count is odd.
   const Word* odd() { return plane(0); }
 
  private:

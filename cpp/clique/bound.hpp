@@ -24,9 +24,14 @@ void take_colour_class(const BitMatrix& conflicts, Bitset<W>& uncoloured, Visit 
 
 // Scratch space that lasts from one subproblem to the next.
 struct BoundScratch {
-  Buffer<Word> classes;
-  Buffer<Index> class_of, killer, units, involved, victims;
-  Buffer<std::int16_t> sizes, alive_counts;  // of each class
+  Buffer<Word> classes;               // the members of each class, one set after another
+  Buffer<std::int16_t> sizes;         // of each class
+  Buffer<std::int16_t> alive_counts;  // of each class, in one propagation
+  Buffer<Index> class_of;             // each vertex
+  Buffer<Index> killer;               // for each vertex, the class whose last member ruled it out
+  Buffer<Index> units;                // a queue of the classes that have one member alive
+  Buffer<Index> involved;             // the classes that led to an empty one
+  Buffer<Index> victims;              // the vertices that one step of propagation rules out
 };
 
 template <size_t W>
@@ -55,8 +60,16 @@ class Bound {
   static constexpr std::int16_t kTraced = -1;  // in place of a count
 
   size_t words() const { return rest_.words(); }
+  size_t no_class() const { return colours_; }
   Word* members(size_t colour) { return &scratch_.classes[colour * words()]; }
-  bool must_hurry() { return W == 0 && ++refutations_ % 16 == 0 && runtime_.should_stop(); }
+
+  // Only in the widest graphs does one bound take long enough to delay a stop.
+  bool must_stop() {
+    constexpr size_t kRefutationsPerCheck = 16;
+    if (W != 0) return false;
+    ++refutations_;
+    return refutations_ % kRefutationsPerCheck == 0 && runtime_.should_stop();
+  }
 
   void colour(size_t room) {
     room = std::min(room, conflicts_.rows());
@@ -81,7 +94,7 @@ class Bound {
   // refute them, since a clique holds only one; after that, those classes are spent.
   void propagate_by_class(size_t enough) {
     scratch_.killer.resize(conflicts_.rows());
-    scratch_.victims.resize(conflicts_.rows() + 4);
+    scratch_.victims.resize(conflicts_.rows() + 4);  // list_members writes up to 4 too many
     scratch_.units.resize(colours_ + 1);
     for (Index colour = 0; colour < colours_; ++colour) {
       scratch_.units[singles_] = colour;
@@ -97,10 +110,13 @@ class Bound {
         untried.erase(v);
         if (goes_on && refute(v, spent)) {
           rest_.erase(v);
-          goes_on = !must_hurry();
+          goes_on = !must_stop();
           return conflicts_[v];
         }
-        goes_on = goes_on && ++failures <= enough && !must_hurry();
+        if (goes_on) {
+          ++failures;
+          goes_on = failures <= enough && !must_stop();
+        }
         return untried;
       });
       usable_.drop(spent);
@@ -118,11 +134,15 @@ class Bound {
     Index* victims = scratch_.victims.data();
     alive_ = usable_;
     size_t queued = singles_, next = 0;
-    for (Index reason = colours_;; v = alive_.first_in(members(reason))) {
+    Index reason = no_class();  // the class that v is the last of
+    while (true) {
       killed_.assign_common(alive_, conflicts_[v]);
       alive_.drop(killed_);
-      Index emptied = colours_;
-      for (const Index victim : std::span(victims, list_members(killed_, words(), victims))) {
+      Index emptied = no_class();
+      const size_t killed = list_members(killed_, words(), victims);
+      // Without branches, which would be mispredicted: every class is written to the queue, but
+      // only a unit stays there.
+      for (const Index victim : std::span(victims, killed)) {
         const Index colour = class_of[victim];
         killer[victim] = reason;
         const std::int16_t count = --counts[colour];
@@ -130,14 +150,15 @@ class Bound {
         queued += count == 1;
         emptied = count == 0 ? colour : emptied;
       }
-      if (emptied != colours_) {
+      if (emptied != no_class()) {
         trace(emptied, spent);
         return true;
       }
       do {
         if (next == queued) return false;
         reason = units[next++];
-      } while (!alive_.meets(members(reason)));  // a class that was spent
+      } while (!alive_.meets(members(reason)));  // passes over classes that are spent
+      v = alive_.first_in(members(reason));
     }
   }
 
@@ -151,7 +172,7 @@ class Bound {
       killed_.drop(alive_);
       killed_.for_each([&](Index victim) {
         const Index reason = scratch_.killer[victim];
-        if (reason == colours_ || scratch_.alive_counts[reason] == kTraced) return;
+        if (reason == no_class() || scratch_.alive_counts[reason] == kTraced) return;
         scratch_.alive_counts[reason] = kTraced;
         scratch_.involved.push_back(reason);
       });
@@ -163,7 +184,8 @@ class Bound {
   Runtime& runtime_;
   Bitset<W> rest_;    // not absorbed yet
   Bitset<W> usable_;  // the members of the classes that are not spent
-  Bitset<W> alive_, killed_;
+  Bitset<W> alive_;   // the usable vertices that one propagation has not ruled out
+  Bitset<W> killed_;
   size_t colours_ = 0, singles_ = 0, refutations_ = 0;
 };
 

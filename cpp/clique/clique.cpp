@@ -1,7 +1,9 @@
-// How the search spends its time. The main proof has the best clique as its floor. Beside it, tabu
-// search raises that floor, and recolouring and probes lower the ceiling. A probe is a proof with a
-// floor not far under the upper bound: it prunes far more, and once it is complete the bound drops
-// to that floor.
+// How the search spends its time. A proof shows that no clique is larger than its floor, and the
+// main proof has the size of the best clique as its floor. Beside it, tabu search raises that
+// floor, and recolouring and probes lower the upper bound. A probe is a proof with a floor not far
+// under the upper bound: it prunes far more, and once it is complete the bound drops to that floor.
+//
+// Time that has been spent, and budgets, are in seconds summed over threads.
 #include "clique/clique.hpp"
 
 #include "clique/heuristics.hpp"
@@ -10,17 +12,17 @@
 namespace lexiclique {
 
 struct CliqueSearch::State {
-  BitMatrix whole;  // kept while the search is open, to read records by
+  BitMatrix whole;  // the whole graph's conflicts, which records are checked against
   Incumbent best;
   size_t upper_bound = 0;
   Subproblem root;  // holds every clique that beats the incumbent, or one as large
   std::optional<Colouring> colouring;
   std::optional<Proof> main, probe;
-  size_t probe_step = 1;    // how far under the upper bound the next probe's floor lies
-  double probed = 0;        // by all probes that are over; as the next two, in one thread's seconds
-  double spent = 0;         // here
-  double last_gain = 0;     // when the incumbent last grew
-  double local_credit = 0;  // seconds owed to local search, which cannot stop at once
+  size_t probe_step = 1;       // how far under the upper bound the next probe's floor lies
+  double spent = 0;            // in advance()
+  double spent_on_probes = 0;  // by those that are complete
+  double spent_at_gain = 0;    // `spent` when the incumbent last grew
+  double local_credit = 0;     // seconds owed to local search, which cannot stop at once
   Random random{0};
 
   bool exact() const { return upper_bound <= best.size(); }
@@ -42,19 +44,19 @@ struct CliqueSearch::State {
   }
 
   void first_attempt(BitMatrix conflicts, Runtime& runtime) {
-    constexpr size_t kTabuStepsEach = 4, kNodesTimesVertices = 200'000;
+    // More of either settles more graphs at once, but delays the first result of the others.
+    constexpr size_t kTabuStepsPerVertex = 4, kNodesTimesVertices = 200'000;
     upper_bound = conflicts.rows();
-    root.candidates.assign(conflicts.words(), 0);
-    insert_first(root.candidates.data(), upper_bound);
     const auto graph =
         std::make_shared<Subgraph>(Subgraph{std::move(conflicts), all_indices(upper_bound), false});
-    root.graph = graph;
+    root.take_all_of(graph);
     greedy_clique(root, best);
     if (!refresh_root(runtime)) return;
     const Slice slice{runtime};
     const size_t before = best.size();
-    tabu_search(root, kTabuStepsEach * vertices(), Random(random.bits()), best, slice);
-    if (exact() || (best.size() > before && !refresh_root(runtime))) return;
+    tabu_search(root, kTabuStepsPerVertex * vertices(), Random(random.bits()), best, slice);
+    if (exact()) return;
+    if (best.size() > before && !refresh_root(runtime)) return;
     main.emplace(root, best);
     main->explore(slice, 1, 1 + kNodesTimesVertices / vertices());
     conclude();
@@ -67,7 +69,7 @@ struct CliqueSearch::State {
     writer.count(probe.has_value());
     if (probe) probe->write(writer);
     writer.count(probe_step);
-    for (double value : {probed, spent, last_gain}) writer.amount(value);
+    for (double value : {spent_on_probes, spent, spent_at_gain}) writer.amount(value);
   }
 
   void read(RecordReader& reader) {
@@ -78,21 +80,24 @@ struct CliqueSearch::State {
     root = reader.subproblem();
     if (vertices() == 0) throw DamagedRecord();
     main.emplace(reader, best);
-    if (reader.count()) probe.emplace(reader, best);
+    const bool has_probe = reader.count();
+    if (has_probe) probe.emplace(reader, best);
     probe_step = std::max<size_t>(1, reader.count());
-    for (double* value : {&probed, &spent, &last_gain}) *value = reader.amount();
+    for (double* value : {&spent_on_probes, &spent, &spent_at_gain}) *value = reader.amount();
     colouring.emplace(root);
-    random = Random(std::bit_cast<std::uint64_t>(spent));
+    random = Random(std::bit_cast<std::uint64_t>(spent));  // so as not to repeat earlier moves
   }
 
   void search_locally(const Slice& slice) {
-    constexpr size_t kTabuStepsEach = 8, kRecolourings = 8;
+    // These divide a round between finding a larger clique and finding a lower bound.
+    constexpr size_t kTabuStepsPerVertex = 8, kRecolourings = 8;
     const std::uint64_t seed = random.bits();
     std::atomic<std::uint64_t> round = 0;
     slice.runtime.on_threads(slice.runtime.threads(), [&](size_t thread) {
       Random own(seed, thread);
       do {
-        tabu_search(root, kTabuStepsEach * vertices(), Random(seed, ++round), best, slice);
+        const Random moves(seed, ++round);
+        tabu_search(root, kTabuStepsPerVertex * vertices(), moves, best, slice);
         for (size_t pass = 0; thread == 0 && pass < kRecolourings; ++pass)
           colouring->improve(own, slice);
       } while (!slice.over());
@@ -100,20 +105,45 @@ struct CliqueSearch::State {
     prove(root.clique.size() + colouring->colours());
   }
 
-  // A proof that is within reach gets nearly all the time, even if that takes several instalments.
+  // The longer local search has found nothing, the less time it gets.
+  double share_of_local_search() const {
+    constexpr double kLeast = 0.02, kMost = 0.25;
+    constexpr double kWhileWaiting = 0.2;  // when all that is left of the main proof is lent
+    constexpr double kHeadStart = 0.005;   // seconds, so that a new search begins at kMost
+    if (!main->has_work()) return kWhileWaiting;
+    return std::clamp((spent_at_gain + kHeadStart) / (spent + kHeadStart), kLeast, kMost);
+  }
+
+  // Probes are wasted if the main proof ends, and are the only progress if it does not. So a proof
+  // that is within reach gets nearly all the time, even if it has to be resumed several times.
   double share_of_probes(double budget) const {
-    constexpr double kInstalments = 20;
+    constexpr double kNearlyDoneSeconds = 1;
+    constexpr double kBudgetsWithinReach = 20;
+    constexpr double kWithinBudget = 0.03, kWithinReach = 0.08, kOutOfReach = 0.9;
     const double needed = main->seconds_left();
-    if (needed < budget) return needed < 1 ? 0 : 0.03;
-    return needed < kInstalments * (spent + budget) ? 0.08 : 0.9;
+    if (needed < budget) return needed < kNearlyDoneSeconds ? 0 : kWithinBudget;
+    return needed < kBudgetsWithinReach * (spent + budget) ? kWithinReach : kOutOfReach;
   }
 
-  // Each probe should cost about as much as all before it, and must end within the budget.
-  double probe_allowance(double budget) const {
-    return std::min(0.02 + probed, 0.8 * (budget + (probe ? probe->seconds_spent() : 0)));
+  // Each probe should cost about as much as all before it.
+  double planned_probe_seconds() const {
+    constexpr double kFirstProbeSeconds = 0.02;
+    return kFirstProbeSeconds + spent_on_probes;
   }
 
-  // Whether there is a probe to work on.
+  // Whether the probe is likely to overrun its plan by far, or not to end within the budget. An
+  // unfinished probe proves nothing, so the plan and the limit both leave some budget to spare.
+  bool is_probe_too_slow(double budget) const {
+    constexpr double kBudgetForPlan = 0.8, kBudgetForLimit = 0.9;
+    constexpr double kOverrun = 2;  // times the plan
+    constexpr double kTrial = 0.1;  // of the plan; a pace taken sooner is not to be trusted
+    const double used = probe->seconds_spent();
+    const double plan = std::min(planned_probe_seconds(), kBudgetForPlan * (budget + used));
+    const double limit = std::min(kOverrun * plan, used + kBudgetForLimit * budget);
+    return used > kTrial * plan && used + probe->seconds_left() > limit;
+  }
+
+  // Starts a probe, or makes a slow one easier. Returns whether there is one to work on.
   bool steer_probe(double budget) {
     if (probe && probe->floor() >= upper_bound) probe.reset();
     if (!probe && upper_bound > best.size() + 1) {
@@ -121,10 +151,7 @@ struct CliqueSearch::State {
       probe.emplace(root, best, upper_bound - probe_step);
     }
     if (!probe) return false;
-    const double allowance = probe_allowance(budget), used = probe->seconds_spent();
-    const double limit = std::min(2 * allowance, used + 0.9 * budget);
-    const bool is_too_slow = used > 0.1 * allowance && used + probe->seconds_left() > limit;
-    if (is_too_slow && probe_step > 1) {
+    if (probe_step > 1 && is_probe_too_slow(budget)) {
       probe_step = probe_step * 3 / 4;
       probe->raise_floor(upper_bound - probe_step);
     }
@@ -132,10 +159,11 @@ struct CliqueSearch::State {
   }
 
   void lower_upper_bound(const Slice& slice, double budget) {
+    // Longer stretches restart the threads less often, but notice a slow probe later.
     constexpr double kSteeringSeconds = 0.03;
     while (!exact() && !slice.over() && steer_probe(budget)) {
-      probe->explore({slice.runtime, std::min(slice.end, seconds_now() + kSteeringSeconds)},
-                     slice.runtime.threads());
+      const Slice stretch{slice.runtime, std::min(slice.end, seconds_now() + kSteeringSeconds)};
+      probe->explore(stretch, slice.runtime.threads());
       conclude();
     }
   }
@@ -145,8 +173,10 @@ struct CliqueSearch::State {
     if (main->is_complete()) prove(main->floor());
     if (!probe || !probe->is_complete()) return;
     prove(probe->floor());
-    if (probe->seconds_spent() < 0.7 * (0.02 + probed)) probe_step = probe_step * 3 / 2 + 1;
-    probed += probe->seconds_spent();
+    constexpr double kEasy = 0.7;  // of the plan; after so quick a probe, the next aims lower
+    if (probe->seconds_spent() < kEasy * planned_probe_seconds())
+      probe_step = probe_step * 3 / 2 + 1;
+    spent_on_probes += probe->seconds_spent();
     probe.reset();
   }
 };
@@ -158,15 +188,15 @@ CliqueSearch::CliqueSearch(BitMatrix conflicts, Runtime& runtime, Indices saved)
       RecordReader reader(saved, conflicts);
       state_->read(reader);
       state_->whole = std::move(conflicts);
-      collect();
+      update_result();
       return;
     } catch (const DamagedRecord&) {
-      // It costs only time.
+      // The search begins again below, which costs only time.
     }
   }
   state_ = std::make_unique<State>();
   state_->first_attempt(std::move(conflicts), runtime);
-  collect();
+  update_result();
 }
 
 CliqueSearch::~CliqueSearch() = default;
@@ -185,23 +215,20 @@ void CliqueSearch::advance(double seconds, double budget, Runtime& runtime) {
   const double start = seconds_now();
   const auto part = [&](double share) { return Slice{runtime, seconds_now() + share * seconds}; };
   const size_t before = state.best.size();
-  // Local search gets less time the longer it has found nothing.
-  constexpr double kLeastLocal = 0.02, kMostLocal = 0.25;
-  const double luck = (state.last_gain + 0.005) / (state.spent + 0.005);
-  const double local_due = std::clamp(luck, kLeastLocal, kMostLocal) * seconds;
-  state.local_credit += is_waiting() ? 0.2 * seconds : local_due;
+  state.local_credit += state.share_of_local_search() * seconds;
   if (state.local_credit > 0) {
     state.search_locally({runtime, start + state.local_credit});
     state.local_credit -= seconds_now() - start;
   }
 
-  const double probing = state.spent < 0.02 ? 0 : state.share_of_probes(budget);
+  constexpr double kSecondsBeforeProbes = 0.02;  // until then, the main proof's pace is unknown
+  const double probing = state.spent < kSecondsBeforeProbes ? 0 : state.share_of_probes(budget);
   if (!state.exact()) state.main->explore(part(1 - probing), runtime.threads());
   state.conclude();
   if (probing > 0) state.lower_upper_bound(part(probing), budget);
   state.spent += runtime.threads() * (seconds_now() - start);
-  if (state.best.size() > before) state.last_gain = state.spent;
-  collect();
+  if (state.best.size() > before) state.spent_at_gain = state.spent;
+  update_result();
 }
 
 bool CliqueSearch::is_waiting() const { return state_ && !state_->main->has_work(); }
@@ -209,13 +236,13 @@ bool CliqueSearch::is_waiting() const { return state_ && !state_->main->has_work
 void CliqueSearch::learn_clique(Indices members) {
   if (!state_) return;
   state_->best.offer(members);
-  collect();
+  update_result();
 }
 
 void CliqueSearch::learn_bound(size_t upper_bound) {
   if (!state_) return;
   state_->prove(upper_bound);
-  collect();
+  update_result();
 }
 
 Record CliqueSearch::lend(size_t number, double seconds, double budget) {
@@ -235,20 +262,22 @@ Record CliqueSearch::lend(size_t number, double seconds, double budget) {
 void CliqueSearch::take_back(size_t number, Indices report) {
   if (!state_) return;
   State& state = *state_;
-  Proof* proof = state.probe && state.probe->has_lent(number) ? &*state.probe : &*state.main;
+  const bool is_from_probe = state.probe && state.probe->has_lent(number);
+  Proof& proof = is_from_probe ? *state.probe : *state.main;
+  // Neither has lent the piece if its probe was dropped meanwhile. The clique counts all the same.
   try {
     RecordReader reader(report, state.whole);
     state.best.offer(reader.clique());
     const double seconds = reader.amount();
-    if (proof->has_lent(number)) proof->take_back(number, reader.subproblems(), seconds);
+    if (proof.has_lent(number)) proof.take_back(number, reader.subproblems(), seconds);
   } catch (const DamagedRecord&) {
-    if (proof->has_lent(number)) proof->take_back(number);
+    if (proof.has_lent(number)) proof.take_back_unsearched(number);
   }
   state.conclude();
-  collect();
+  update_result();
 }
 
-void CliqueSearch::collect() {
+void CliqueSearch::update_result() {
   if (state_->best.size() > result_.members.size()) {
     result_.members = state_->best.members();
     std::ranges::sort(result_.members);

@@ -24,7 +24,8 @@ class Tabu {
   }
 
   void run(size_t steps, Incumbent& best, const Slice& slice) {
-    for (step_ = 0; step_ < steps && (step_ % 256 != 255 || !slice.over()); ++step_) {
+    for (step_ = 0; step_ < steps; ++step_) {
+      if (step_ % kStepsPerCheck == kStepsPerCheck - 1 && slice.over()) break;
       release(step_);
       moves_ = allowed_;
       counts_.keep_below_two(moves_);
@@ -47,14 +48,21 @@ class Tabu {
 
  private:
   static constexpr Index kNobody = ~Index{0};
+  static constexpr size_t kStepsPerCheck = 256;  // of the clock
+  // More shakes leave a plateau sooner, but search each less well.
   static constexpr size_t kMovesPerShake = 128;
+  // A longer ban breaks longer cycles, but leaves fewer moves. Its length is drawn at random.
+  static constexpr size_t kShortestBan = 4, kBanLengths = 10;
 
   Index pick(const Bitset<W>& set) { return nth_member(set, random_.below(set.count())); }
 
-  Index& release(size_t step) {
-    Index& v = releases_[step % releases_.size()];
+  Index& due_at(size_t step) { return releases_[step % releases_.size()]; }
+
+  // Allows again the vertex whose ban ends at this step.
+  void release(size_t step) {
+    Index& v = due_at(step);
     if (v != kNobody) allowed_.insert(v);
-    return v = kNobody;
+    v = kNobody;
   }
 
   void put_in(Index v) {
@@ -66,7 +74,9 @@ class Tabu {
 
   void take_out(Index v) {
     members_.erase(v);
-    release(step_ + 4 + random_.below(10)) = v;
+    const size_t end_of_ban = step_ + kShortestBan + random_.below(kBanLengths);
+    release(end_of_ban);  // a step holds one vertex, so any other there returns early
+    due_at(end_of_ban) = v;
     counts_.decrement(conflicts_[v]);
     --size_;
   }
@@ -82,7 +92,7 @@ class Tabu {
   Random random_;
   Bitset<W> members_, allowed_, moves_, additions_;
   Tally<W> counts_;                 // of the members that each vertex conflicts with
-  std::array<Index, 16> releases_;  // by step, who is allowed again
+  std::array<Index, 16> releases_;  // a ring, longer than any ban: by step, whose ban ends
   std::vector<Index> clique_;
   size_t size_ = 0, step_ = 0;
 };
@@ -119,6 +129,7 @@ Colouring::Colouring(const Subproblem& problem) : graph_(problem.graph) {
 
 void Colouring::improve(Random& random, const Slice& slice) {
   if (slice.over()) return;
+  // The new order of the classes: random, largest first, or, half of the time, reversed.
   switch (random.below(4)) {
     case 0: random.shuffle(classes_); break;
     case 1: std::ranges::stable_sort(classes_, std::greater(), &std::vector<Index>::size); break;

@@ -11,7 +11,8 @@ NestedSearch::NestedSearch(NestedGraphs graphs, std::vector<Record> saved)
       spent_(graphs_.offsets.size()),
       cliques_(graphs_.offsets.size(), Clique{{}, graphs_.vertices}) {
   saved_.resize(size());
-  for (Clique& clique : cliques_) clique.members.assign(graphs_.vertices > 0, 0);
+  if (graphs_.vertices == 0) return;
+  for (Clique& clique : cliques_) clique.members = {0};  // any one vertex is a clique
 }
 
 std::vector<Record> NestedSearch::save() const {
@@ -22,8 +23,8 @@ std::vector<Record> NestedSearch::save() const {
 }
 
 // Small graphs take so little time that they get their first attempt whatever the limit.
-void NestedSearch::begin(Runtime& runtime) {
-  constexpr size_t kSmall = 2048, kTooSmallForThreads = 200;
+void NestedSearch::start_searches(Runtime& runtime) {
+  constexpr size_t kSmall = 2048, kTooSmallForThreads = 200;  // vertices
   if (std::ranges::all_of(searches_, [](const auto& search) { return search != nullptr; })) return;
   const size_t threads =
       graphs_.vertices < kTooSmallForThreads ? 1 : std::min(runtime.threads(), size());
@@ -40,11 +41,12 @@ void NestedSearch::begin(Runtime& runtime) {
 }
 
 void NestedSearch::advance(double seconds, double budget, Runtime& runtime) {
+  // Short turns pass cliques and bounds on sooner; long ones restart the threads less often.
   constexpr double kShortestTurn = 0.002, kLongestTurn = 0.1;
   const double end = seconds_now() + seconds;
-  begin(runtime);
+  start_searches(runtime);
   for (double start = seconds_now(); start < end && !runtime.should_stop(); start = seconds_now()) {
-    std::vector<size_t> open = by_merit();
+    std::vector<size_t> open = open_by_priority();
     if (open.empty()) return;
     std::ranges::stable_partition(open, [&](size_t i) { return !searches_[i]->is_waiting(); });
     const size_t chosen = open.front();
@@ -58,12 +60,13 @@ void NestedSearch::advance(double seconds, double budget, Runtime& runtime) {
 }
 
 bool NestedSearch::is_waiting() const {
-  return !loans_.empty() &&
-         std::ranges::all_of(by_merit(), [&](size_t i) { return searches_[i]->is_waiting(); });
+  return !loans_.empty() && std::ranges::all_of(open_by_priority(), [&](size_t i) {
+    return searches_[i]->is_waiting();
+  });
 }
 
 std::optional<Loan> NestedSearch::lend(double seconds, double budget) {
-  std::vector<size_t> open = by_merit(), at_work(size(), 0);
+  std::vector<size_t> open = open_by_priority(), at_work(size(), 0);
   if (open.empty()) return {};
   ++at_work[open.front()];  // this process
   for (const auto& [number, graph] : loans_) ++at_work[graph];
@@ -71,8 +74,9 @@ std::optional<Loan> NestedSearch::lend(double seconds, double budget) {
   for (size_t graph : open) {
     Record piece = searches_[graph]->lend(loans_made_, seconds, budget / open.size());
     if (piece.empty()) continue;
-    loans_[loans_made_] = graph;
-    return Loan{loans_made_++, graph, std::move(piece)};
+    const size_t number = loans_made_++;
+    loans_[number] = graph;
+    return Loan{number, graph, std::move(piece)};
   }
   return {};
 }
@@ -84,7 +88,7 @@ void NestedSearch::take_back(size_t number, Indices report) {
   exchange();
 }
 
-// A clique is one of every later graph too, and a bound holds for every earlier graph.
+// Passes cliques on to later graphs, and bounds back to earlier ones.
 void NestedSearch::exchange() {
   for (size_t i = 0; i < size(); ++i) {
     if (i > 0 && cliques_[i - 1].members.size() > cliques_[i].members.size())
@@ -99,9 +103,9 @@ void NestedSearch::exchange() {
   }
 }
 
-// The open searches. Time goes first to those that may yet matter most, and then to narrow gaps.
-std::vector<size_t> NestedSearch::by_merit() const {
-  constexpr double kPrecedence = 32;
+// Time goes first to the graphs that may yet matter most, and then to those with narrow gaps.
+std::vector<size_t> NestedSearch::open_by_priority() const {
+  constexpr double kPrecedence = 32;  // how many times as much time the former get
   double best_proved = kInfinity;
   for (size_t i = 0; i < size(); ++i)
     best_proved = std::min(best_proved, graphs_.offsets[i] + cliques_[i].upper_bound);
@@ -117,12 +121,12 @@ std::vector<size_t> NestedSearch::by_merit() const {
 }
 
 std::vector<Clique> max_cliques(NestedGraphs graphs, double time_limit, Runtime& runtime) {
-  constexpr double kTurn = 0.1;
+  constexpr double kSliceSeconds = 0.1;  // between updates of the budget
   const double end = seconds_now() + time_limit;
   runtime.limit_time(time_limit);
   NestedSearch search(std::move(graphs));
   do {
-    search.advance(kTurn, runtime.threads() * (end - seconds_now()), runtime);
+    search.advance(kSliceSeconds, runtime.threads() * (end - seconds_now()), runtime);
   } while (!search.exact() && !runtime.should_stop());
   return search.cliques();
 }

@@ -1,4 +1,7 @@
 // Maximum cliques of a chain of graphs, each a subgraph of the next, on one time budget.
+//
+// A clique of one graph is a clique of every later graph, and a bound on one holds for every
+// earlier graph. So the searches take short turns, and exchange both after each.
 #pragma once
 
 #include <map>
@@ -24,7 +27,7 @@ struct Loan {
 
 class NestedSearch {
  public:
-  // `saved` is empty, or has what save() gave for each graph; which may be nothing.
+  // `saved` is empty, or has a record from save() for each graph. An empty record starts afresh.
   explicit NestedSearch(NestedGraphs graphs, std::vector<Record> saved = {});
 
   const std::vector<Clique>& cliques() const { return cliques_; }
@@ -35,7 +38,7 @@ class NestedSearch {
   // as for CliqueSearch::advance.
   void advance(double seconds, double budget, Runtime& runtime);
 
-  // From a graph that has the fewest others at work on it.
+  // Lends a piece of the graph that has the fewest processes at work on it.
   std::optional<Loan> lend(double seconds, double budget);
   void take_back(size_t number, Indices report);
   // Whether nothing can be proved until a loan comes back.
@@ -43,20 +46,20 @@ class NestedSearch {
 
  private:
   size_t size() const { return cliques_.size(); }
-  void begin(Runtime& runtime);
+  void start_searches(Runtime& runtime);
   void exchange();
-  std::vector<size_t> by_merit() const;
+  std::vector<size_t> open_by_priority() const;
 
   NestedGraphs graphs_;
   std::vector<Record> saved_;  // of the searches that have not begun
   std::vector<std::unique_ptr<CliqueSearch>> searches_;
-  std::vector<double> spent_;
+  std::vector<double> spent_;  // seconds, on each graph
   std::vector<Clique> cliques_;
   std::map<size_t, size_t> loans_;  // by number, its graph
   size_t loans_made_ = 0;
 };
 
-// All at once, within a time limit.
+// Runs the whole search in one call, within a time limit.
 std::vector<Clique> max_cliques(NestedGraphs graphs, double time_limit, Runtime& runtime);
 
 }  // namespace lexiclique

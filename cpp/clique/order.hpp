@@ -34,11 +34,9 @@ std::vector<Index> degeneracy_order(const Subproblem& problem) {
 // Moves the candidates to a matrix of their own, in the given order.
 inline void compact(Subproblem& problem, std::vector<Index> order) {
   BitMatrix conflicts = problem.graph->conflicts.induced(order);
-  problem.candidates.assign(conflicts.words(), 0);
-  insert_first(problem.candidates.data(), order.size());
   for (Index& v : order) v = problem.graph->labels[v];
-  problem.graph =
-      std::make_shared<Subgraph>(Subgraph{std::move(conflicts), std::move(order), true});
+  problem.take_all_of(
+      std::make_shared<Subgraph>(Subgraph{std::move(conflicts), std::move(order), true}));
 }
 
 }  // namespace lexiclique

@@ -1,8 +1,8 @@
 // One attempt to show that no clique is larger than a floor: a tree, the pieces of it that are lent
 // to other processes, and how fast it is going.
 //
-// A lent piece stays on the books until its remainder comes back. So the proof is complete only
-// when every piece has been searched, and a piece that is lost is simply searched again.
+// A lent piece is remembered until its remainder comes back. So the proof is complete only when
+// every piece has been searched, and a piece that is lost is simply searched again.
 #pragma once
 
 #include <map>
@@ -25,13 +25,15 @@ class Proof {
   bool is_complete() const { return tree_->open().empty() && lent_.empty(); }
   bool has_work() const { return !tree_->open().empty(); }
 
-  double seconds_spent() const { return spent_; }  // by one thread, as are the next
-  double seconds_left() const;
+  // Seconds are summed over threads.
+  double seconds_spent() const { return spent_; }
+  double seconds_left() const;  // at the recent pace
 
-  // A piece of about so many seconds, under a number that has not been used.
+  // Lends a piece of about `seconds`, under a number that has not been used. Null if there is none
+  // to spare.
   const Subproblem* lend(size_t number, double seconds);
   bool has_lent(size_t number) const { return lent_.contains(number); }
-  void take_back(size_t number);
+  void take_back_unsearched(size_t number);
   void take_back(size_t number, std::vector<Subproblem> remainder, double seconds);
 
  private:

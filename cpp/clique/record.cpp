@@ -11,7 +11,7 @@ void RecordWriter::list(Indices labels) {
   record_.insert(record_.end(), labels.begin(), labels.end());
 }
 
-// The candidates keep their order, which is as good as it was, and costly to find.
+// The candidates keep their order, because a good one is costly to find again.
 void RecordWriter::subproblem(const Subproblem& problem) {
   std::vector<Index> candidates, branches;
   const std::vector<Index>& labels = problem.graph->labels;
@@ -40,7 +40,8 @@ size_t RecordReader::count() {
 }
 
 double RecordReader::amount() {
-  const Index low = count(), high = count();
+  const Index low = count();
+  const Index high = count();
   const double value = std::bit_cast<double>(std::array{low, high});
   if (!(value >= 0)) throw DamagedRecord();
   return value;
@@ -72,10 +73,11 @@ Subproblem RecordReader::subproblem() {
   Subproblem problem;
   problem.clique = clique();
   std::vector<Index> candidates = list();
-  std::vector<Index> places(whole_.rows(), candidates.size());
+  const Index no_place = candidates.size();
+  std::vector<Index> places(whole_.rows(), no_place);
   for (size_t place = 0; place < candidates.size(); ++place) places[candidates[place]] = place;
   for (Index label : list()) {
-    if (places[label] == candidates.size()) throw DamagedRecord();
+    if (places[label] == no_place) throw DamagedRecord();
     problem.branches.push_back(places[label]);
   }
   problem.expanded = count();
@@ -83,10 +85,8 @@ Subproblem RecordReader::subproblem() {
   problem.share = amount();
 
   BitMatrix conflicts = whole_.induced(candidates);
-  problem.candidates.assign(conflicts.words(), 0);
-  insert_first(problem.candidates.data(), candidates.size());
-  problem.graph =
-      std::make_shared<Subgraph>(Subgraph{std::move(conflicts), std::move(candidates), ordered});
+  problem.take_all_of(
+      std::make_shared<Subgraph>(Subgraph{std::move(conflicts), std::move(candidates), ordered}));
   return problem;
 }
 

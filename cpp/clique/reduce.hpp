@@ -14,7 +14,8 @@ size_t reduce(Subproblem& problem, size_t floor, Runtime& runtime) {
   const BitMatrix& conflicts = problem.graph->conflicts;
   Bitset<W> candidates = problem.candidate_set<W>(), rivals(conflicts.words());
   size_t left = candidates.count();
-  for (size_t before = 0; before != left && (W > 0 || !runtime.should_stop());) {
+  for (size_t before = 0; before != left;) {
+    if (W == 0 && runtime.should_stop()) break;  // only the widest graphs take long
     before = left;
     for (size_t w = candidates.words(); w-- > 0;) {
       for (Word unseen = candidates[w]; unseen; unseen &= candidates[w]) {
@@ -23,7 +24,8 @@ size_t reduce(Subproblem& problem, size_t floor, Runtime& runtime) {
         const size_t count = candidates.count_in(conflicts[v]);
         if (problem.clique.size() + left - count <= floor) {
           candidates.erase(v);
-          if (problem.clique.size() + --left <= floor) return 0;
+          --left;
+          if (problem.clique.size() + left <= floor) return 0;
         } else if (count <= 2) {
           rivals.assign_common(candidates, conflicts[v]);
           if (count == 2 && !rivals.meets(conflicts[rivals.first()])) continue;

@@ -24,6 +24,13 @@ struct Subproblem {
   bool expanded = false;
   double share = 1;  // of the whole tree, if all branches at a level were of one size
 
+  // Moves to a graph in which every vertex is a candidate.
+  void take_all_of(std::shared_ptr<const Subgraph> other) {
+    graph = std::move(other);
+    candidates.assign(graph->conflicts.words(), 0);
+    insert_first(candidates.data(), graph->conflicts.rows());
+  }
+
   template <size_t W>
   Bitset<W> candidate_set() const {
     return {candidates.data(), candidates.size()};

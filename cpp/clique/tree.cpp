@@ -18,7 +18,8 @@ bool simplify(Subproblem& problem, size_t floor, Runtime& runtime) {
   });
 }
 
-// Takes the `count` branches that would have been tried last, by when the others have left.
+// Splits off the `count` branches that would have been tried last. By then the other branches would
+// have left the candidates, so they are no candidates of the new part.
 static Subproblem split_branches(Subproblem& problem, size_t count) {
   Subproblem part = problem;
   part.branches.resize(count);
@@ -40,9 +41,11 @@ class Tree::Explorer {
       while (depth_ > 0 && !over) {
         Subproblem& top = stack_[depth_ - 1];
         if (!top.expanded) {
-          const bool check_clock = top.candidates.size() > 4 || nodes_ % 16 == 0;
+          const bool check_clock =
+              top.candidates.size() > kCheapWords || nodes_ % kCheapNodesPerCheck == 0;
           expand(top);
-          over = ++nodes_ >= max_nodes || (check_clock && slice_.over());
+          ++nodes_;
+          over = nodes_ >= max_nodes || (check_clock && slice_.over());
         } else if (top.branches.empty()) {
           --depth_;
         } else {
@@ -50,49 +53,64 @@ class Tree::Explorer {
           if (tree_.shortage_.load(std::memory_order_relaxed) > 0) donate();
         }
       }
-      publish([&] {
-        for (Subproblem& problem : std::span(stack_).first(depth_))
-          if (!problem.expanded || !problem.branches.empty())
-            tree_.open_.push_back(std::move(problem));
-        --tree_.busy_;
-      });
+      hand_back();
     }
   }
 
  private:
+  // A node of so few words is too quick to be worth a look at the clock each time.
+  static constexpr size_t kCheapWords = 4, kCheapNodesPerCheck = 16;
+
   // Waits for an open subproblem. False if the tree is exhausted or the slice is over.
   bool claim() {
-    for (std::unique_lock lock(tree_.mutex_);; lock.lock()) {
-      tree_.shortage_ = ++tree_.waiting_ - int(tree_.open_.size());
-      const bool settled = tree_.changed_.wait_for(lock, std::chrono::milliseconds(2), [&] {
-        return !tree_.open_.empty() || tree_.busy_ == 0;
-      });
-      tree_.shortage_ = --tree_.waiting_ - int(tree_.open_.size()) + !tree_.open_.empty();
-      if (settled) {
-        if (tree_.open_.empty()) return false;
-        stack_[0] = std::move(tree_.open_.back());
-        tree_.open_.pop_back();
-        ++tree_.busy_;
-        depth_ = 1;
-        return true;
-      }
+    constexpr std::chrono::milliseconds kWaitPerCheck(2);
+    const auto is_settled = [&] { return !tree_.open_.empty() || tree_.busy_ == 0; };
+    std::unique_lock lock(tree_.mutex_);
+    while (true) {
+      ++tree_.waiting_;
+      update_shortage();
+      const bool settled = tree_.changed_.wait_for(lock, kWaitPerCheck, is_settled);
+      --tree_.waiting_;
+      if (!tree_.open_.empty()) break;
+      update_shortage();
+      if (settled) return false;
       lock.unlock();
       if (slice_.over()) return false;
+      lock.lock();
     }
+    stack_[0] = std::move(tree_.open_.back());
+    tree_.open_.pop_back();
+    update_shortage();
+    ++tree_.busy_;
+    depth_ = 1;
+    return true;
   }
+
+  // Returns to the tree what is left of the subproblem that was claimed.
+  void hand_back() {
+    publish([&] {
+      for (Subproblem& problem : std::span(stack_).first(depth_))
+        if (!problem.expanded || !problem.branches.empty())
+          tree_.open_.push_back(std::move(problem));
+      --tree_.busy_;
+    });
+  }
+
+  // Needs the tree's mutex.
+  void update_shortage() { tree_.shortage_ = tree_.waiting_ - int(tree_.open_.size()); }
 
   template <class Change>
   void publish(Change change) {
     const std::lock_guard lock(tree_.mutex_);
     change();
-    tree_.shortage_ = tree_.waiting_ - int(tree_.open_.size());
+    update_shortage();
     tree_.changed_.notify_all();
   }
 
   // Nearly all subproblems are leaves, and nearly all of those fall to a bound in their parent's
   // order. Only the others repay reductions and an order of their own.
   void expand(Subproblem& problem) {
-    constexpr size_t kFewBranches = 6;
+    constexpr size_t kFewBranches = 6;  // so few cost less to try than a new order does
     problem.expanded = true;
     problem.branches.clear();
     tree_.best_.offer(problem.clique);
@@ -102,11 +120,12 @@ class Tree::Explorer {
     if (open) find_branches(problem, problem.graph->conflicts.rows());
   }
 
-  // Unless there would be more than `most`.
+  // Lists the branches. Returns false, and lists none, if there would be more than `most`.
   bool find_branches(Subproblem& problem, size_t most) {
     return with_width(problem.candidates.size(), [&]<size_t W>() {
       Bound<W> bound(problem, scratch_, slice_.runtime);
-      const Bitset<W>& rest = bound.unabsorbed(tree_.floor() - problem.clique.size(), most);
+      const size_t room = tree_.floor() - problem.clique.size();
+      const Bitset<W>& rest = bound.unabsorbed(room, most);
       if (rest.count() > most) return false;
       rest.for_each([&](Index v) { problem.branches.push_back(v); });
       return true;
@@ -115,7 +134,8 @@ class Tree::Explorer {
 
   void descend() {
     if (depth_ == stack_.size()) stack_.emplace_back();
-    Subproblem &parent = stack_[depth_ - 1], &child = stack_[depth_];
+    Subproblem& parent = stack_[depth_ - 1];
+    Subproblem& child = stack_[depth_];
     ++depth_;
     const Index v = parent.branches.back();
     child.share = parent.share / parent.branches.size();
@@ -137,7 +157,8 @@ class Tree::Explorer {
       const size_t branches = stack_[level].branches.size();
       if (branches == 0) continue;
       Subproblem gift = split_branches(stack_[level], ceil_div(branches, 2));
-      return publish([&] { tree_.open_.push_back(std::move(gift)); });
+      publish([&] { tree_.open_.push_back(std::move(gift)); });
+      return;
     }
   }
 

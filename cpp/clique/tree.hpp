@@ -31,7 +31,7 @@ class Tree {
   const std::vector<Subproblem>& open() const { return open_; }
   double share_left() const;
 
-  // About this share of the whole tree, to be explored elsewhere; but never all that is open.
+  // Removes about this share of the whole tree, to be explored elsewhere. Never all that is open.
   std::optional<Subproblem> split_off(double share);
   void add(Subproblem problem) { open_.insert(open_.begin(), std::move(problem)); }
 
@@ -46,9 +46,9 @@ class Tree {
   std::mutex mutex_;  // guards the rest
   std::condition_variable changed_;
   std::vector<Subproblem> open_;
-  size_t busy_ = 0;
+  size_t busy_ = 0;                // threads that hold a subproblem
   std::atomic<int> shortage_ = 0;  // threads that wait, less the subproblems that are open
-  int waiting_ = 0;
+  int waiting_ = 0;                // threads
 };
 
 }  // namespace lexiclique

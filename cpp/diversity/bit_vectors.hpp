@@ -47,7 +47,7 @@ class BitVectors {
       }
       Distance narrow[kStep];
       for (size_t r = 0; r < kRegisters; ++r) store_counts(totals[r], narrow + r * kLanes);
-      if (count - begin >= kStep) {
+      if (count - begin >= kStep) {  // a copy of a fixed size is inlined
         std::copy_n(narrow, kStep, distances + begin);
       } else {
         std::copy_n(narrow, count - begin, distances + begin);
@@ -56,6 +56,7 @@ class BitVectors {
   }
 
  private:
+  // A count in the low bits of 2^52 reads as 2^52 + count. AVX2 has no such conversion of its own.
   static void store_counts(Lanes counts, double* out) {
     const Doubles some = Doubles(counts | std::bit_cast<Word>(0x1p52)) - 0x1p52;
     std::memcpy(out, &some, sizeof some);
@@ -68,8 +69,9 @@ class BitVectors {
 
   static constexpr size_t kRegisters = 4, kStep = kRegisters * kLanes;
 
-  size_t stride_, planes_ = 0;
-  std::vector<size_t> depths_;
+  size_t stride_;  // words from one plane to the next
+  size_t planes_ = 0;
+  std::vector<size_t> depths_;  // how many planes each block has
   Buffer<Word> words_;
 };
 

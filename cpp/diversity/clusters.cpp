@@ -29,9 +29,10 @@ class Linkage {
   // For each distinct vector, an earlier one in its cluster, or itself if it is the first.
   std::vector<Index> run(const Cut& cut, Runtime& runtime) {
     std::vector<Index> chain;
-    for (Index start = 0, steps = 0; start < count_;) {
-      if (++steps % 64 == 0) runtime.throw_if_stopped();
-      if (chain.empty() && std::isnan(inverse_sizes_[start])) {
+    Index start = 0;  // all clusters before this one are retired
+    for (size_t step = 1; start < count_; ++step) {
+      if (step % kStepsPerCheck == 0) runtime.throw_if_stopped();
+      if (chain.empty() && is_retired(start)) {
         ++start;
         continue;
       }
@@ -52,9 +53,13 @@ class Linkage {
 
  private:
   static constexpr double kOut = std::numeric_limits<double>::quiet_NaN();
-  static constexpr double kMargin = 1e-12;  // far above the rounding of a mean
+  static constexpr double kMargin = 1e-12;      // far above the rounding of a mean
+  static constexpr size_t kStepsPerCheck = 64;  // for a stop
 
-  // Sums of distances are whole numbers below 2^53, which doubles hold exactly.
+  bool is_retired(Index cluster) const { return std::isnan(inverse_sizes_[cluster]); }
+
+  // For every other cluster, the sum of the distances between its rows and this one's. These are
+  // whole numbers below 2^53, which doubles hold exactly.
   const double* sums_of(Index cluster) {
     Buffer<double>& sums = sums_[cluster];
     if (!sums.empty()) return sums.data();
@@ -69,15 +74,18 @@ class Linkage {
     return sums.data();
   }
 
-  // The cluster that this one would merge with; itself if none is near enough.
+  // The cluster that this one would merge with; itself if none is near enough. Doubles pick out
+  // the few that may be nearest, and exact products decide among them.
   Index nearest(Index cluster, const Cut& cut) {
     const double* sums = sums_of(cluster);
-    const auto reach = [=, inverse = inverse_sizes_.data()](size_t i) {
+    // The mean distance to cluster i, times this cluster's size.
+    const auto scaled_mean = [=, inverse = inverse_sizes_.data()](size_t i) {
       return sums[i] * inverse[i];
     };
-    const double least = least_of(count_, reach);
+    const double least = least_of(count_, scaled_mean);
     if (least / sizes_[cluster] > (1 + kMargin) * cut.numerator / cut.denominator) return cluster;
-    pack_bits(count_, near_.data(), [=](size_t i) { return reach(i) <= least * (1 + kMargin); });
+    pack_bits(count_, near_.data(),
+              [=](size_t i) { return scaled_mean(i) <= least * (1 + kMargin); });
     const auto product = [](Word a, Word b) { return static_cast<unsigned __int128>(a) * b; };
     Index best = cluster;
     for_each_member(near_.data(), near_.size(), [&](Index other) {
@@ -87,7 +95,8 @@ class Linkage {
     });
     const auto mean = product(sums[best], cut.denominator);
     const auto limit = product(cut.numerator, sizes_[cluster] * sizes_[best]);
-    return mean < limit + cut.merge_at_limit ? best : cluster;
+    const bool merges = cut.merge_at_limit ? mean <= limit : mean < limit;
+    return merges ? best : cluster;
   }
 
   void merge(Index first, Index second) {
@@ -110,7 +119,7 @@ class Linkage {
   std::vector<double> sizes_, inverse_sizes_;  // the inverse is kOut once merged or finished
   std::vector<Index> parents_, in_play_;
   std::vector<Buffer<double>> sums_;
-  Buffer<double> spare_;
+  Buffer<double> spare_;  // a retired cluster's row of sums, kept for its storage
   Buffer<Word> near_;
 };
 
@@ -123,7 +132,9 @@ std::vector<Index> cluster_labels(const BitMatrix& elitized, const Cut& cut, Run
   std::vector<Index> labels(elitized.rows());
   Index clusters = 0;
   for (size_t i = 0; i < vectors.size(); ++i) {
-    const Index label = parents[i] == i ? clusters++ : labels[vectors[parents[i]]];
+    const bool is_first = parents[i] == i;
+    const Index label = is_first ? clusters : labels[vectors[parents[i]]];
+    if (is_first) ++clusters;
     for (Index row : duplicates.copies(vectors[i])) labels[row] = label;
   }
   return labels;

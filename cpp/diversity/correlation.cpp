@@ -18,15 +18,19 @@ double sum_of(size_t count, Term term) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-// Leaves the row's deviations from its mean, on some scale, in `values`. False if it has none.
+// Leaves the row's deviations from its mean, on some scale, in `values`. Returns false if the row
+// is constant or not finite.
 bool centre(const Matrix& matrix, Index row, Buffer<double>& values) {
   const size_t cases = matrix.cases;
   matrix.read_row_costs(row, values.data());
-  if (sum_of(cases, [&](size_t c) { return values[c] * 0; }) != 0) return false;
+  // Infinity or NaN, times 0, is NaN.
+  const bool is_finite = sum_of(cases, [&](size_t c) { return values[c] * 0; }) == 0;
+  if (!is_finite) return false;
   const auto largest = [&] {
     return -least_of(cases, [&](size_t c) { return -std::abs(values[c]); });
   };
-  // Measuring from the first value keeps small differences between large values.
+  // Measuring from the first value keeps small differences between large values. Halving keeps
+  // the differences from overflowing.
   const Exact first = matrix.exact(row, 0);
   const bool rounded = largest() >= 0x1p53;
   for (double& value : values) value = value / 2 - first.cost / 2;

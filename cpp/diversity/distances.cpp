@@ -1,3 +1,6 @@
+// Without a tolerance, each case's errors become small codes, which are compared as bit planes.
+// With one, being alike is not transitive, so no codes will do. Each case's errors become ranks
+// instead, and the individuals that are alike to any one form a window of ranks.
 #include "diversity/distances.hpp"
 
 #include "diversity/bit_vectors.hpp"
@@ -23,15 +26,20 @@ class Encoder {
     for (size_t i = 0; i < rows.size(); ++i) {
       size_t slot = scramble(keys_[i]) & wrap;
       while (table_[slot] != kEmpty && seen_[table_[slot]] != keys_[i]) slot = (slot + 1) & wrap;
-      if (table_[slot] == kEmpty) seen_[table_[slot] = count++] = keys_[i];
+      if (table_[slot] == kEmpty) {
+        table_[slot] = count;
+        seen_[count] = keys_[i];
+        ++count;
+      }
       codes[i] = table_[slot];
     }
     return std::bit_width(count - 1u);
   }
 
  private:
-  Buffer<std::int64_t> keys_, seen_;
-  Buffer<Code> table_;
+  Buffer<std::int64_t> keys_;
+  Buffer<std::int64_t> seen_;  // by code, its key
+  Buffer<Code> table_;         // a hash table of the codes, at most a quarter full
 };
 
 BitVectors encode(const Matrix& matrix, Indices rows, Runtime& runtime) {
@@ -73,6 +81,12 @@ struct Window {
   Code lowest, width;
 };
 
+struct Keyed {
+  std::int64_t key;
+  Index place;  // among the rows
+};
+
+// Writes each row's rank on the case, and its window; the windows lie `window_step` apart.
 void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolerance, Code* ranks,
                Window* windows, size_t window_step) {
   const size_t size = rows.size();
@@ -80,20 +94,19 @@ void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolera
   Buffer<double> costs(size);
   matrix.read_keys(on_case, rows, keys.data());
   matrix.read_costs(on_case, rows, costs.data());
-  std::vector<std::pair<std::int64_t, Index>> sorted(size);
+  std::vector<Keyed> sorted(size);
   for (Index i = 0; i < size; ++i) sorted[i] = {keys[i], i};
-  std::ranges::sort(sorted, {}, &std::pair<std::int64_t, Index>::first);
+  std::ranges::sort(sorted, {}, &Keyed::key);
   const auto alike = [&](size_t better, size_t worse) {
-    return sorted[better].first == sorted[worse].first ||
-           (tolerance > 0 &&
-            costs[sorted[worse].second] <= costs[sorted[better].second] + tolerance);
+    if (sorted[better].key == sorted[worse].key) return true;
+    return tolerance > 0 && costs[sorted[worse].place] <= costs[sorted[better].place] + tolerance;
   };
   for (size_t rank = 0, lowest = 0, highest = 0; rank < size; ++rank) {
     while (!alike(lowest, rank)) ++lowest;
     highest = std::max(highest, rank);
     while (highest + 1 < size && alike(rank, highest + 1)) ++highest;
-    ranks[sorted[rank].second] = rank;
-    windows[sorted[rank].second * window_step] = {Code(lowest), Code(highest - lowest)};
+    ranks[sorted[rank].place] = rank;
+    windows[sorted[rank].place * window_step] = {Code(lowest), Code(highest - lowest)};
   }
 }
 
@@ -117,7 +130,8 @@ void Distances::compare_exactly(const Matrix& matrix, Indices rows, Runtime& run
 void Distances::compare_within(const Matrix& matrix, Indices rows, Slack tolerance,
                                Runtime& runtime) {
   // Ranks are kept in tiles of individuals, so that a tile's counts stay in registers.
-  constexpr size_t kTile = 16 * kLanes;
+  using Codes = Code __attribute__((vector_size(sizeof(Lanes))));
+  constexpr size_t kRegisters = 4, kTile = kRegisters * sizeof(Codes) / sizeof(Code);
   const size_t cases = matrix.cases, tiles = ceil_div(size_, kTile);
   Buffer<Code> ranks(tiles * cases * kTile, 0);
   Buffer<Window> windows(size_ * cases);
@@ -131,11 +145,15 @@ void Distances::compare_within(const Matrix& matrix, Indices rows, Slack toleran
     const size_t end = std::min(size_, (band + 1) * kBand);
     for (size_t begin = 0; begin < end; begin += kTile) {
       for (size_t i = std::max(band * kBand, begin + 1); i < end; ++i) {
-        using Codes = Code __attribute__((vector_size(sizeof(Lanes))));
-        Codes counts[4] = {};
+        Codes counts[kRegisters] = {};
         const auto* tile = reinterpret_cast<const Codes*>(&ranks[begin * cases]);
-        for (const Window window : std::span(&windows[i * cases], cases))
-          for (Codes& count : counts) count -= Codes(*tile++ - window.lowest > window.width);
+        for (const Window window : std::span(&windows[i * cases], cases)) {
+          for (Codes& count : counts) {
+            // A rank below the window wraps round to above it, and a true comparison gives −1.
+            count -= Codes(*tile - window.lowest > window.width);
+            ++tile;
+          }
+        }
         std::memcpy(line(i) + begin, counts, std::min(kTile, i - begin) * sizeof(Code));
       }
     }
@@ -146,7 +164,10 @@ void Distances::fill_square(std::int32_t* cells) const {
   constexpr size_t kBand = 16;  // one cache line of the mirrored half
   for (size_t top = 0; top < size_; top += kBand) {
     const size_t bottom = std::min(size_, top + kBand);
-    for (size_t i = top; i < bottom; ++i) *std::copy_n(before(i), i, cells + i * size_) = 0;
+    for (size_t i = top; i < bottom; ++i) {
+      std::copy_n(before(i), i, cells + i * size_);
+      cells[i * size_ + i] = 0;
+    }
     for (size_t j = 0; j < bottom; ++j)
       for (size_t i = std::max(top, j + 1); i < bottom; ++i) cells[j * size_ + i] = before(i)[j];
   }

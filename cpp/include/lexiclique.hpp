@@ -34,14 +34,14 @@ enum class Method {
 
 struct SelectOptions {
   Method method = Method::lexicase;
-  std::vector<double>
-      epsilon;                 // one for each case; empty for each case's median absolute deviation
-  std::size_t batch_size = 1;  // for batch
-  double alpha = 1;            // for plexicase
-  double pressure = 20;        // for dalex
-  bool relaxed = false;        // for dalex
-  std::size_t tournament_size = 7;
-  std::size_t threads = 1;  // they never change the result
+  // For the ε methods: one for each case, or empty for each case's median absolute deviation.
+  std::vector<double> epsilon;
+  std::size_t batch_size = 1;       // for batch
+  double alpha = 1;                 // for plexicase
+  double pressure = 20;             // for dalex
+  bool relaxed = false;             // for dalex
+  std::size_t tournament_size = 7;  // for tournament
+  std::size_t threads = 1;          // they never change the result
 };
 
 // The rows of `n` parents, counted from 0.
@@ -86,8 +86,8 @@ struct Share {
 };
 
 struct MeasureOptions {
-  std::vector<double>
-      tolerance;  // for each case, how far apart two alike errors may be; empty for 0
+  // For each case, how far apart two errors may be and still count as alike; empty for 0.
+  std::vector<double> tolerance;
   double time_limit = std::numeric_limits<double>::infinity();  // seconds, for the clique search
   bool inclusive = true;  // clusters are at least, rather than more than, the threshold apart
   std::size_t threads = 1;

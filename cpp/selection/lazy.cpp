@@ -38,6 +38,7 @@ void KnownErrors::narrow(Pool& pool, Index on_case, const Lexicase& method) cons
 
 namespace {
 
+// Evaluates the errors that a step lacks, and then applies it. For one thread only.
 class AskingRule : public Rule {
  public:
   AskingRule(const Evaluate& evaluate, size_t rows, size_t cases, const Lexicase& method)
@@ -78,7 +79,7 @@ size_t select_lazily(const Evaluate& evaluate, size_t rows, size_t cases, const 
   return rule.evaluations();
 }
 
-// Takes events up where they waited, on one thread.
+// One thread's share of a round: takes events up where they waited, as far as known errors allow.
 class LazyRounds::Runner {
  public:
   Runner(LazyRounds& rounds, size_t lookahead, BitMatrix& wanted, std::mutex& wanted_mutex)
@@ -92,6 +93,7 @@ class LazyRounds::Runner {
   void operator()(size_t number) {
     Event& event = rounds_.events_[number];
     if (event.is_over) return;
+    // An event's order of cases is drawn again, which takes less memory than keeping it.
     Random random(rounds_.seed_, number);
     order_.restart();
     for (size_t step = 0; step < event.steps; ++step) order_.next(random);
@@ -99,14 +101,18 @@ class LazyRounds::Runner {
 
     for (; pool_.size() > 1 && order_.left() > 0; ++event.steps) {
       const Index on_case = order_.next(random);
-      if (!rounds_.known_.covers(pool_.members(), on_case)) return wait(event, on_case, random);
+      if (!rounds_.known_.covers(pool_.members(), on_case)) {
+        wait(event, on_case, random);
+        return;
+      }
       rounds_.known_.narrow(pool_, on_case, rounds_.method_);
     }
     rounds_.parents_[number] = pool_.members()[random.below(pool_.size())];
-    event = {{}, 0, true};
+    event = {.pool = {}, .is_over = true};
   }
 
  private:
+  // Saves the pool, and asks for its errors on `lookahead_` cases, from this one on.
   void wait(Event& event, Index on_case, Random& random) {
     const Indices members = pool_.members();
     if (event.steps > 0) event.pool.assign(members.begin(), members.end());
@@ -149,7 +155,8 @@ std::vector<LazyRounds::Cell> LazyRounds::advance(size_t round, Runtime& runtime
 
   BitMatrix wanted(cases_, rows_);
   std::mutex wanted_mutex;
-  runtime.share(events_.size(), 200 + 2.0 * rows_,
+  const double event_nanoseconds = 200 + 2.0 * rows_;
+  runtime.share(events_.size(), event_nanoseconds,
                 [&] { return Runner(*this, size_t(lookahead), wanted, wanted_mutex); });
 
   std::vector<Cell> cells;

@@ -17,6 +17,7 @@ using Evaluate = std::function<std::vector<Exact>(Indices rows, Index on_case)>;
 size_t select_lazily(const Evaluate& evaluate, size_t rows, size_t cases, const Lexicase& method,
                      Draws draws, Runtime& runtime);
 
+// The errors that have been evaluated so far.
 class KnownErrors {
  public:
   KnownErrors(size_t rows, size_t cases) : known_(cases, rows), errors_(cases) {}

@@ -2,8 +2,8 @@
 //
 // Probability flows from the full pool down to ever smaller ones. A state is a pool and the cases
 // that may yet split it; all the orders of cases that lead to one state are merged before it is
-// expanded. But for dynamic ε, a case that leaves a pool whole leaves its subsets whole too, so the
-// pool alone names the state.
+// expanded. Except under dynamic ε, a case that leaves a pool whole leaves its subsets whole too,
+// so the pool alone names the state. Under dynamic ε, the name is the pool followed by the cases.
 #include <map>
 #include <string_view>
 #include <unordered_map>
@@ -43,7 +43,7 @@ class Flow {
       const auto level = levels_.extract(levels_.begin());
       for (const auto& [name, state] : level.mapped()) {
         runtime_.throw_if_stopped();
-        expand(Indices(name).first(level.key().first), state);
+        expand(Indices(name).first(level.key().pool_size), state);
         bytes_left_ += bytes_of(name, *state.cases);
       }
     }
@@ -56,22 +56,33 @@ class Flow {
     double probability = 0;
   };
 
+  // No state leads to one of a greater level, so the greatest level is expanded first.
+  struct Level {
+    size_t pool_size, name_size;
+    auto operator<=>(const Level&) const = default;
+  };
+
+  // An estimate of a state's memory.
   static size_t bytes_of(const List& name, const List& cases) {
-    return 128 + (name.size() + cases.size() / 4) * sizeof(Index);  // siblings share their cases
+    constexpr size_t kEntryBytes = 128;
+    constexpr size_t kSiblings = 4;  // states that share one list of cases
+    return kEntryBytes + (name.size() + cases.size() / kSiblings) * sizeof(Index);
   }
 
   void add(Indices pool, const std::shared_ptr<const List>& cases, double probability) {
     if (pool.size() == 1) return settle(pool, probability);
     name_.assign(pool.begin(), pool.end());
     if (dynamic_) name_.insert(name_.end(), cases->begin(), cases->end());
-    const auto [entry, is_new] =
-        levels_[{pool.size(), name_.size()}].try_emplace(name_, State{cases});
+    auto& states = levels_[Level{pool.size(), name_.size()}];
+    const auto [entry, is_new] = states.try_emplace(name_, State{cases});
     entry->second.probability += probability;
     if (!is_new) return;
-    if (bytes_of(name_, *cases) > bytes_left_) throw Stopped();
-    bytes_left_ -= bytes_of(name_, *cases);
+    const size_t bytes = bytes_of(name_, *cases);
+    if (bytes > bytes_left_) throw Stopped();
+    bytes_left_ -= bytes;
   }
 
+  // Shares the probability evenly among the rows of a pool that no case can split.
   void settle(Indices pool, double probability) {
     size_t rows = 0;
     for (Index member : pool) rows += duplicates_.copies(member).size();
@@ -83,7 +94,9 @@ class Flow {
   bool apply(Indices members, Index on_case) {
     pool_.assign(members);
     rule_->narrow(pool_, {&on_case, 1});
-    if (pool_.size() < members.size() || !dynamic_) return pool_.size() < members.size();
+    if (pool_.size() < members.size()) return true;
+    if (!dynamic_) return false;
+    // A part of the pool has an ε of its own, so any two different errors may yet be told apart.
     const std::span keys(pool_.keys.data(), members.size());
     matrix_.read_keys(on_case, members, keys.data());
     return std::ranges::adjacent_find(keys, std::not_equal_to()) != keys.end();
@@ -122,12 +135,11 @@ class Flow {
   size_t bytes_left_;
   Runtime& runtime_;
   Pool pool_;
-  // By the pool's size, then the name's, greatest first: no state can lead to an earlier one.
-  std::map<std::pair<size_t, size_t>, std::unordered_map<List, State, ListHash>, std::greater<>>
-      levels_;
+  std::map<Level, std::unordered_map<List, State, ListHash>, std::greater<>> levels_;
   std::vector<double> probabilities_;
-  List name_, survivors_;
-  std::vector<size_t> ends_;
+  List name_;
+  List survivors_;            // of each live case, one pool after another
+  std::vector<size_t> ends_;  // 0, and then where each of those pools ends
 };
 
 }  // namespace
