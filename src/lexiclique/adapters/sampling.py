@@ -60,11 +60,11 @@ class Sampler:
         self.n_cases = self.n_cases or len(vectors[0])
         whole = [vector for vector in vectors if len(vector) == self.n_cases]
         if self._informed and self._cases is None:
-            self._inform(individuals, whole, convert)
+            self._inform(individuals, whole, convert, self._maximize)
         population = self.judge(vectors, convert)
         self.is_followed |= len(whole) < len(vectors)
         if self._informed:
-            self._inform(individuals, whole, convert)
+            self._inform(individuals, whole, convert, population.maximize)
         self._age += 1
         self._cases = None
         if self.is_followed:
@@ -93,6 +93,7 @@ class Sampler:
         individuals: Sequence[Any],
         whole: list[Any],
         convert: Callable[[Sequence[Any], Indices | None], Population],
+        maximize: bool,
     ) -> None:
         count = max(_LEAST_INFORMANTS, math.ceil(len(individuals) / 100))
         if whole:
@@ -102,6 +103,7 @@ class Sampler:
             if self._informants is None or self._age % _INFORM_EVERY == 0:
                 chosen = random.sample(list(individuals), min(count, len(individuals)))
                 self._informants = as_matrix([self._informed(each) for each in chosen])
+                self._maximize = maximize
         elif self._informants is None:
             raise InputError(
                 "informed down-sampling needs a few individuals' errors on every case; give "
