@@ -1,5 +1,6 @@
 """Questions about stored history. A local database and a service answer the same ones."""
 
+import numbers
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +16,9 @@ Tags: TypeAlias = Mapping[str, Any] | None
 Generations: TypeAlias = int | range | str | None
 By: TypeAlias = str | Iterable[str] | None
 
-_SPAN = re.compile(r"(\d{0,20})(?:(-)(\d{0,20})(?::([1-9]\d{0,20}))?)?")
+_SPAN = re.compile(
+    r"(?P<first>\d{0,20})(?:(?P<dash>-)(?P<last>\d{0,20})(?::(?P<step>[1-9]\d{0,20}))?)?"
+)
 _LAST = limits.GENERATION
 
 
@@ -24,26 +27,37 @@ def as_generations(generations: Generations) -> range | None:
     if generations is None:
         return None
     if isinstance(generations, range):
-        generations = generations if generations.step > 0 else generations[::-1]
-        if not generations or generations[0] < 0:
-            raise InputError(f"generations: {generations!r} is empty, or has a number below 0")
-        generations = f"{generations[0]}-{generations[-1]}:{generations.step}"
-    generations = str(generations)
-    parts = _SPAN.fullmatch("-" * generations.startswith(":") + generations)
-    if not parts or not generations:
+        ascending = generations if generations.step > 0 else generations[::-1]
+        if not ascending or ascending[0] < 0:
+            raise InputError(f"generations: {ascending!r} is empty, or has a number below 0")
+        return _parse_span(_span_text(ascending))
+    # As text, -1 would mean all generations up to 1.
+    if isinstance(generations, numbers.Integral) and generations < 0:
+        raise InputError(f"generations: {generations} is below 0")
+    return _parse_span(str(generations))
+
+
+def _parse_span(text: str) -> range:
+    parts = _SPAN.fullmatch(f"-{text}" if text.startswith(":") else text)
+    if not parts or not text:
         raise InputError(
-            f"generations must be like 7, 0-100, 50-, 0-100:10 or :10, or a range, "
-            f"not {generations!r}"
+            f"generations must be like 7, 0-100, 50-, 0-100:10 or :10, or a range, not {text!r}"
         )
-    first, step = int(parts[1] or 0), int(parts[4] or 1)
-    last = min(int(parts[3] or _LAST) if parts[2] else first, _LAST)
+    first = int(parts["first"] or 0)
+    last = int(parts["last"] or _LAST) if parts["dash"] else first
+    last = min(last, _LAST)
+    step = min(int(parts["step"] or 1), _LAST)
     if last < first:
-        raise InputError(f"generations: {generations!r} holds no generation")
-    return range(first, last + 1, min(step, _LAST))
+        raise InputError(f"generations: {text!r} holds no generation")
+    return range(first, last + 1, step)
+
+
+def _span_text(span: range) -> str:
+    return f"{span[0]}-{span[-1]}:{span.step}"
 
 
 def write_generations(span: range | None) -> str | None:
-    return None if span is None else f"{span[0]}-{span[-1]}:{span.step}"
+    return None if span is None else _span_text(span)
 
 
 # What each kind of row depends on, besides the choice of runs.
@@ -103,7 +117,7 @@ class Query:
 
     @property
     def is_empty(self) -> bool:
-        """Whether it chooses among no names, or among no values of a tag."""
+        """Whether it can match no run, as it has an empty list of names or of a tag's values."""
         return self.runs == () or not all(self.tags.values())
 
     def as_parameters(self, kind: str) -> dict[str, Any]:
@@ -124,9 +138,9 @@ def _as_tag_filter(tags: Tags) -> dict[str, tuple[str, ...]]:
     chosen = {}
     for key, given in tags.items():
         values = [as_tags({key: value})[key] for value in as_list(given)]
-        chosen[key] = (
-            tuple(dict.fromkeys([*values, str(given)[: limits.NAME_LENGTH]])) if values else ()
-        )
+        if values:
+            values.append(str(given)[: limits.NAME_LENGTH])
+        chosen[key] = tuple(dict.fromkeys(values))
     return chosen
 
 
