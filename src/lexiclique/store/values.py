@@ -1,6 +1,6 @@
 """One measure's values for many runs, as arrays."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -15,9 +15,11 @@ from lexiclique.store import logged as logged_values
 from lexiclique.store.dialects import among, within
 from lexiclique.store.schema import curves, generations, logged, runs
 
+_ROWS_AT_ONCE = 20_000  # more take more memory as Python objects; fewer take more calls
+
 
 @dataclass(frozen=True)
-class Values:
+class Series:
     """An item for each run and generation. An unproved value lies from `low` to `high`."""
 
     run_id: NDArray[np.int64]
@@ -26,8 +28,12 @@ class Values:
     high: NDArray[np.float64]
     exact: NDArray[np.bool_]
 
-    def take(self, places: Any) -> "Values":
-        return Values(*(getattr(self, field.name)[places] for field in fields(self)))
+    def take(self, places: Any) -> "Series":
+        return Series(**{name: column[places] for name, column in vars(self).items()})
+
+    def followed_by(self, other: "Series") -> "Series":
+        ours, theirs = vars(self), vars(other)
+        return Series(**{name: np.concatenate([ours[name], theirs[name]]) for name in ours})
 
 
 def check_measure(connection: Connection, measure: str, run_ids: list[int]) -> None:
@@ -40,6 +46,8 @@ def check_measure(connection: Connection, measure: str, run_ids: list[int]) -> N
 
 
 def chosen(table: Any, run_ids: list[int] | None, query: Query) -> list[ColumnElement[bool]]:
+    """The conditions that keep a table's rows to these runs and the query's generations. With
+    `samples`, the statement must include the table `generations`."""
     conditions = [within(table.c.generation, query.generations)]
     if run_ids is not None:
         conditions.append(among(table.c.run_id, run_ids))
@@ -52,33 +60,32 @@ def chosen(table: Any, run_ids: list[int] | None, query: Query) -> list[ColumnEl
 def runs_having(
     connection: Connection, measure: str | None, run_ids: list[int], query: Query
 ) -> set[int]:
-    """Stops at each run's first value, so it is quick however long they are."""
+    """The runs with a value of the measure or, for None, with anything stored. It stops at each
+    run's first value, so it is quick however long they are."""
     if measure is None:
-        tables = (generations, logged)
-        values = [
-            select(each.c.run_id).where(within(each.c.generation, query.generations))
-            for each in tables
+        sources = [
+            select(table.c.run_id).where(within(table.c.generation, query.generations))
+            for table in (generations, logged)
         ]
     else:
-        values = [_statement(measure, None, query)]
-    has_some = (each.where(each.selected_columns.run_id == runs.c.id).exists() for each in values)
-    return set(
-        connection.scalars(select(runs.c.id).where(among(runs.c.id, run_ids), or_(*has_some)))
-    )
+        sources = [_statement(measure, None, query)]
+    has_row = [rows.where(rows.selected_columns.run_id == runs.c.id).exists() for rows in sources]
+    having = select(runs.c.id).where(among(runs.c.id, run_ids), or_(*has_row))
+    return set(connection.scalars(having))
 
 
-def fetch_values(connection: Connection, measure: str, run_ids: list[int], query: Query) -> Values:
+def fetch_values(connection: Connection, measure: str, run_ids: list[int], query: Query) -> Series:
     statement = _statement(measure, run_ids, query).execution_options(binary=True)
     # Straight from the driver: making SQLAlchemy's rows would double the time.
     with connection.execute(statement) as result:
         names = list(result.keys())
-        batches = iter(lambda: result.cursor.fetchmany(20_000), [])
+        batches = iter(lambda: result.cursor.fetchmany(_ROWS_AT_ONCE), [])
         flat = [np.fromiter(chain.from_iterable(rows), np.float64) for rows in batches]
     table = np.concatenate([np.empty(0), *flat]).reshape(-1, len(names))
     columns: dict[str, NDArray[np.float64]] = dict(zip(names, table.T, strict=True))
     low = columns["low"]
     high = columns.get("high", low)
-    return Values(
+    return Series(
         run_id=columns["run_id"].astype(np.int64),
         generation=columns["generation"].astype(np.int64),
         low=low,
@@ -99,14 +106,16 @@ def _statement(measure: str, run_ids: list[int] | None, query: Query) -> Select[
         known = (logged.c.name == measure) & logged.c.value.is_not(None)
     source: FromClause = table
     if table is not generations and (measure == "bound" or query.samples is not None):
-        same_place = (generations.c[name] == table.c[name] for name in ("run_id", "generation"))
-        source = table.join(generations, next(same_place) & next(same_place))
+        same_run = generations.c.run_id == table.c.run_id
+        same_generation = generations.c.generation == table.c.generation
+        source = table.join(generations, same_run & same_generation)
     labelled = (column.label(end) for end, column in ends.items())
     statement = select(*table.c["run_id", "generation"], *labelled).select_from(source)
     return statement.where(known, *chosen(table, run_ids, query))
 
 
 def _ends(measure: str) -> dict[str, Any]:
+    """The columns that give a figure's `low` end and, if it can be unproved, `high` and `exact`."""
     row = generations.c
     if FIGURES[measure].measure != "similarity":
         return {"low": row[measure]}
@@ -121,5 +130,5 @@ def _ends_at(measure: str, epsilon: float) -> dict[str, Any]:
         return ends
     if measure != "bound":
         raise InputError(f"epsilon applies to the measures k and bound, not to {measure}")
-    row = generations.c
+    row = generations.c  # the bound is 4N/ε + 2kC
     return {end: 4.0 * row.distinct / epsilon + 2.0 * k * row.cases for end, k in ends.items()}
