@@ -51,8 +51,8 @@ class Database(Catalogue):
     def __init__(self, url: Location = None, create: bool = True) -> None:
         address = os.fspath(url or read_environment().database_url)
         self.store = Store(address, create)
-        if url and self.store.is_missing:
-            raise NotFoundError(f"there is no database at {self.store.name}")
+        if url:
+            self._require_database()
         self.location = self.store.name
         self.open_runs = WeakSet()
         if self.store.engine.name == "postgresql":
@@ -88,6 +88,7 @@ class Database(Catalogue):
 
     def add_token(self, name: str) -> str:
         """Make a token with which this name can use the database's service, at once."""
+        self._require_database()
         with self.store.writing() as connection:
             return people.add_token(connection, as_text(name, "name"))
 
@@ -114,6 +115,7 @@ class Database(Catalogue):
         restart_at: int | None = None,
         origin: Origin | None = None,
     ) -> Opening:
+        self._require_database()
         with self.store.writing() as connection:
             locked = run_rows.lock(connection, run, create=True)
             added = run_rows.add_tags(connection, locked, tags)
@@ -200,12 +202,18 @@ class Database(Catalogue):
             return parcels.export(connection, run, span, with_matrices)
 
     def receive(self, parcel: Parcel) -> None:
+        self._require_database()
         parcel.check_matrices()
         with self.store.writing() as connection:
             parcels.receive(connection, parcel, jobs.LOCAL)
 
     def disconnect(self) -> None:
         self.store.close()
+
+    def _require_database(self) -> None:
+        """A missing file reads as empty, but whatever is written to it would be lost."""
+        if self.store.is_missing:
+            raise NotFoundError(f"there is no database at {self.store.name}")
 
 
 def _reopen(public_url: str) -> Database:
