@@ -18,6 +18,7 @@ from lexiclique.exceptions import InputError
 from lexiclique.population import Errors
 from lexiclique.tables.columns import NotAnArchiveError
 
+_PIECE_BYTES = 2**26
 # Numbers in a key that tell a type, a version or a size.
 _NOT_A_COUNT = re.compile(
     r"(?<![a-z])(f|fp|i|u|v|float|u?int)\d+|\d+(bits?|d)(?![a-z])|\d+x\d+", re.I
@@ -28,12 +29,9 @@ def read_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]
     """The shape, whether the order is Fortran's, and the dtype."""
     npy = np.lib.format
     try:
-        read = (
-            npy.read_array_header_1_0
-            if npy.read_magic(stream) == (1, 0)
-            else npy.read_array_header_2_0
-        )
-        return read(stream)
+        if npy.read_magic(stream) == (1, 0):
+            return npy.read_array_header_1_0(stream)
+        return npy.read_array_header_2_0(stream)
     except (ValueError, TokenError, SyntaxError) as error:
         raise InputError(f"it is not in NumPy's .npy format: {error}") from None
 
@@ -52,7 +50,8 @@ def read_values(
     limits.enforce(math.prod(shape), most, "errors (individuals × cases)")
     size, data = math.prod(shape) * dtype.itemsize, bytearray()
     while len(data) < size:  # in pieces, as the header may promise more than there is
-        if not (piece := stream.read(min(size - len(data), 2**26))):
+        piece = stream.read(min(size - len(data), _PIECE_BYTES))
+        if not piece:
             raise EOFError(f"its header declares {size:,} bytes, but only {len(data):,} follow")
         data += piece
     return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran else "C")
@@ -61,7 +60,7 @@ def read_values(
 def read_npy(
     stream: IO[bytes], reading: Reading, numbers: Sequence[int] = ()
 ) -> Iterator[Generation]:
-    """`numbers` are those of its generations, if the file has them."""
+    """Read one matrix, or a stack of them. `numbers` are their generations, if those are known."""
     shape, fortran, dtype = read_header(stream)
     if len(shape) not in (2, 3):
         raise InputError(f"its shape is {shape}, not individuals × cases, or generations of those")
@@ -73,11 +72,14 @@ def read_npy(
         if reading.wanted(number):
             yield Generation(number, read_values(stream, shape, fortran, dtype), columns=columns)
         return
-    if numbers and not len(numbers) == len(set(numbers)) == shape[0]:
+    different = len(set(numbers))
+    if numbers and not len(numbers) == different == shape[0]:
+        among = f" among {len(numbers):,}" if len(numbers) != different else ""
         raise InputError(
-            f"it holds {shape[0]:,} generations, but {len(set(numbers)):,} different numbers for "
-            f"them" + f" among {len(numbers):,}" * (len(numbers) != len(set(numbers)))
+            f"it holds {shape[0]:,} generations, but {different:,} different numbers for "
+            f"them{among}"
         )
+    # In Fortran's order the generations are interleaved, so they cannot be read one at a time.
     whole = read_values(stream, shape, fortran, dtype) if fortran else None
     for place, number in enumerate(numbers or range(shape[0])):
         try:
@@ -95,7 +97,7 @@ class _Member:
 
     key: str
     run: str = ""
-    numbers: Sequence[int] = ()
+    numbers: Sequence[int] = ()  # of its generations, if they are known
 
 
 def read_npz(path: Path, reading: Reading) -> Iterator[Generation]:
@@ -128,15 +130,26 @@ def _as_generations(key: str, stream: IO[bytes], count: int, dtype: np.dtype[Any
     raise InputError(f"its array {key!r} must hold whole numbers, 0 or more")
 
 
-def _choose_arrays(
-    dimensions: dict[str, int], listed: list[int], reading: Reading
-) -> list[_Member]:
+def _keys_of_errors(dimensions: dict[str, int], reading: Reading) -> list[str]:
     wanted, option = reading.choice.columns, reading.spell("columns")
     keys = [key for key in dimensions if any(fnmatch(key, each) for each in wanted or ["*"])]
     if wanted is None:
         keys = [key for key in keys if "error" in key.lower()] or keys
     if not keys or (wanted is None and keys in (["X"], ["x"])):
         raise NotAnArchiveError(f"it holds no matrix of errors; if it does, name it with {option}")
+    return keys
+
+
+def _choose_arrays(
+    dimensions: dict[str, int], listed: list[int], reading: Reading
+) -> list[_Member]:
+    """Decide whether the arrays of errors are runs, generations, or a lone array.
+
+    Args:
+        dimensions: By key, how many dimensions each array has that could hold errors.
+        listed: The numbers in the file's array of generations, if it has one.
+    """
+    keys, option = _keys_of_errors(dimensions, reading), reading.spell("columns")
     counts = {key: re.findall(r"\d+", _NOT_A_COUNT.sub("", key)) for key in keys}
     numbers = {key: int(found[-1]) for key, found in counts.items() if found}
     series = {re.sub(r"\d+", "#", key) for key in keys}

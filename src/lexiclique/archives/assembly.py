@@ -9,14 +9,14 @@ from statistics import fmean
 from typing import Any
 
 from lexiclique import limits
-from lexiclique.archives.generation import Generation, Key, Reading, Row
+from lexiclique.archives.generation import Generation, Key, Reading, Row, until_cut
 from lexiclique.archives.numbers import as_number
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, rounded
 from lexiclique.tables.columns import Layout, one_row_each
 from lexiclique.tables.names import Role, role_of
 
-_ROWS_TO_JUDGE_ORDER = 2_000
+_ROWS_TO_JUDGE_ORDER = 2_000  # more notice a table out of order later on, but are held in memory
 _CLOJUSH_HINT = "put :generation among Clojush's :csv-columns or :edn-additional-keys"
 
 
@@ -32,10 +32,15 @@ class _Block:
 def assemble(
     rows: Iterable[Row], to_matrix: Callable[[list[Row]], Errors], layout: Layout, reading: Reading
 ) -> Iterator[Generation]:
-    """A generation is given once the next has been read, or else if the file does not end in it."""
+    """Group rows into generations.
+
+    Each is held back until the next has been read, since only the last can be cut short. That one
+    is left out if it is not whole.
+    """
     cuts: list[EOFError] = []
+    grouped = _in_groups(until_cut(rows, cuts))
     held = None
-    for count, block in enumerate(_blocks(_in_groups(_until_cut(rows, cuts)), layout, reading)):
+    for count, block in enumerate(_blocks(grouped, layout, reading)):
         if held:
             if count == 1 and len(block.rows) == len(held.rows) == 1 and not layout.is_sure:
                 raise one_row_each(reading.spell)
@@ -75,6 +80,7 @@ def _release(
     layout: Layout,
     reading: Reading,
 ) -> Iterator[Generation]:
+    """Yield the block as a generation, unless it is not wanted or `flaw` says it is not whole."""
     number, rows = block.number, block.rows
     earlier_sizes = reading.sizes.setdefault(block.run, set())
     if flaw and not reading.keep_partial:
@@ -99,7 +105,7 @@ def _release(
 
 
 def _mean(rows: list[Row], column: int, layout: Layout) -> float | None:
-    """Of the values that are there."""
+    """The mean of the values that are not missing; None if there are none, or one is infinite."""
     values = []
     for row in rows:
         cell = row.cells[column]
@@ -116,7 +122,9 @@ def _mean(rows: list[Row], column: int, layout: Layout) -> float | None:
 
 
 def _refuse_merged_generations(rows: list[Row], layout: Layout, reading: Reading) -> None:
-    has_number = rows[0].key[0] is not None
+    """Raise if the rows seem to be of several generations, as when their counter starts again."""
+    written_generation, *_ = rows[0].key
+    has_number = written_generation is not None
     option = reading.spell("generation_column")
     if layout.counter is None:
         is_unsaid = reading.choice.generation_column is None and reading.number is None
@@ -174,15 +182,12 @@ def _explain_repeat(number: int, before: Key, now: Key, layout: Layout, reading:
     )
 
 
-def _until_cut(rows: Iterable[Row], cuts: list[EOFError]) -> Iterator[Row]:
-    try:
-        yield from rows
-    except EOFError as cut:
-        cuts.append(cut)
-
-
 def _in_groups(rows: Iterator[Row]) -> Iterable[Row]:
-    """A table that was sorted by something else shows it early. Only such a one is held whole."""
+    """The rows, with those of each generation together.
+
+    A table that is sorted by something else shows it in its first rows. Only such a table is held
+    in memory whole.
+    """
     start = list(islice(rows, _ROWS_TO_JUDGE_ORDER))
     keys = [key for key, _ in groupby(start, attrgetter("key"))]
     # Long stretches that come again are generations written twice, which must not be merged.
@@ -196,6 +201,7 @@ def _in_groups(rows: Iterator[Row]) -> Iterable[Row]:
 
 
 def _flaw(last: list[Row], earlier_sizes: set[int], cuts: list[EOFError]) -> str | None:
+    """Why the last generation is not whole; None if it seems to be."""
     if len(earlier_sizes) == 1 and len(last) < min(earlier_sizes):
         return f"it has only {len(last):,} of {min(earlier_sizes):,} individuals"
     if not cuts:

@@ -21,6 +21,7 @@ class Decimals:
         self._mark = reading.decimal or ("." if separator == "," else None)
 
     def learn(self, text: str) -> None:
+        """Settle the mark, if it is still open and a number in the text shows it."""
         if self._mark or not ("." in text or "," in text):
             return
         for match in _MARKED.finditer(text):
@@ -50,10 +51,10 @@ class Decimals:
     def _mark_without_evidence(self, lines: list[str]) -> str:
         """Semicolons go with decimal commas, and all else with points."""
         usual = "," if self._separator == ";" else "."
-        marked = (
-            match[0] for line in lines if _OTHER[usual] in line for match in _MARKED.finditer(line)
-        )
-        if doubtful := next((number for number in marked if _OTHER[usual] in number), None):
+        unusual = _OTHER[usual]
+        marked = (match[0] for line in lines if unusual in line for match in _MARKED.finditer(line))
+        doubtful = next((number for number in marked if unusual in number), None)
+        if doubtful:
             option = self._reading.spell("decimal")
             raise InputError(
                 f"{doubtful} could have a decimal mark or one of thousands; give {option}"

@@ -14,7 +14,6 @@ from lexiclique import limits
 from lexiclique.archives.assembly import assemble
 from lexiclique.archives.decimals import Decimals
 from lexiclique.archives.dialect import (
-    SAMPLE,
     Record,
     counts_up,
     find_dialect,
@@ -26,26 +25,27 @@ from lexiclique.archives.generation import CutOffError, Generation, Key, Reading
 from lexiclique.archives.numbers import BadLineError, from_lists, parse_lines
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, rounded
-from lexiclique.tables.cells import QUOTED, parse_number
+from lexiclique.tables.cells import QUOTED, SAMPLE_ROWS, parse_number
 from lexiclique.tables.columns import choose_columns
 from lexiclique.tables.names import family, plain
 
 
 def read_delimited(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
-    hollow: list[Record] = []
-    records = read_records(lines, hollow)
+    empty_rows: list[Record] = []
+    records = read_records(lines, empty_rows)
     sample: list[Record] = []
     try:
-        sample.extend(islice(records, SAMPLE))
+        sample.extend(islice(records, SAMPLE_ROWS))
     except EOFError as cut:
         records = _raising(cut)
     if not sample:
-        next(records, None)
+        next(records, None)  # raises if the file was cut off
         raise InputError("it is empty")
     table = _Table(sample, reading)
     body: Iterable[Record] = chain(sample[table.dialect.start :], records)
-    if len(table.layout.cases) == len(list(filter(None, table.names))):
-        body = table.with_empty_rows(body, hollow)
+    has_only_cases = len(table.layout.cases) == sum(map(bool, table.names))
+    if has_only_cases:
+        body = table.with_empty_rows(body, empty_rows)
     to_matrix = table.lists_to_matrix if table.layout.is_list else table.to_matrix
     yield from assemble(table.rows(body), to_matrix, table.layout, reading)
 
@@ -57,25 +57,39 @@ def _raising(error: Exception) -> Iterator[Record]:
 
 class _Table:
     def __init__(self, sample: list[Record], reading: Reading) -> None:
-        self.dialect = dialect = find_dialect(sample, reading)
+        dialect = find_dialect(sample, reading)
+        self.dialect = dialect
         self.separator, self.names, self.reading = dialect.separator, dialect.names, reading
         self.layout = choose_columns(
             self.names, lambda column: [row[column] for row in dialect.body], reading.choice
         )
         self.decimals = Decimals(self.separator, reading)
-        for row in dialect.body if self.separator != "," and not self.layout.is_list else ():
-            self.decimals.learn(" ".join(row[column] for column in self.layout.cases))
+        if self.separator != "," and not self.layout.is_list:
+            for row in dialect.body:
+                self.decimals.learn(" ".join(row[column] for column in self.layout.cases))
+        self._refuse_unnamed_counter()
+
+    def _refuse_unnamed_counter(self) -> None:
+        """Without a header, a first column of 0, 1, 2 … could be row numbers or a case."""
+        dialect, reading = self.dialect, self.reading
         is_guess = dialect.header is None and reading.choice.columns is None and len(self.names) > 1
         if is_guess and len(dialect.body) > 5 and counts_up([row[0] for row in dialect.body]):
-            without, with_it = (reading.spell("columns", f"{n}:{len(self.names)}") for n in (2, 1))
+            without = reading.spell("columns", f"2:{len(self.names)}")
+            with_it = reading.spell("columns", f"1:{len(self.names)}")
             raise InputError(
                 f"its first column counts the rows; give {without}, or {with_it} if it is a case"
             )
 
-    def with_empty_rows(self, records: Iterable[Record], hollow: list[Record]) -> Iterator[Record]:
-        """With no other column, pandas writes an individual that failed on every case just as a
-        spreadsheet writes an empty row. `hollow` fills as the records are read."""
-        reading, header, whole = self.reading, self.dialect.header, []
+    def with_empty_rows(
+        self, records: Iterable[Record], empty_rows: list[Record]
+    ) -> Iterator[Record]:
+        """The records, with the empty rows among them if the user says that those are individuals.
+
+        In a table of cases alone, pandas writes an individual that failed on every case just as a
+        spreadsheet writes an empty row. `empty_rows` fills as the records are read.
+        """
+        reading, header = self.reading, self.dialect.header
+        whole: list[Record] = []
         cut = None
         try:
             for record in records:
@@ -85,7 +99,7 @@ class _Table:
             cut = error
         empty = [
             record
-            for record in hollow
+            for record in empty_rows
             if (not header or record.line > header.line)
             and len(split(record.text, self.separator)) == len(self.names)
         ]
@@ -104,8 +118,10 @@ class _Table:
         header = self.dialect.header and self.dialect.header.text
         generation, labels, first = layout.generation, layout.labels, layout.cases[0]
         cases_come_last = layout.cases == list(range(first, len(self.names))) and not layout.is_list
-        splits, width = (first, first + 1) if cases_come_last else (-1, len(self.names))
-        needs_cells = bool(layout.logged) or layout.counter is not None
+        # Cases that come last stay unsplit, as one last cell.
+        splits = first if cases_come_last else -1
+        width = first + 1 if cases_come_last else len(self.names)
+        needs_cells = bool(layout.kept)
         line, cells = 0, [""]
         for line, record in records:
             text = unquoted(record, separator) if '"' in record or separator == " " else record
@@ -117,13 +133,13 @@ class _Table:
                 raise self._wrong_length(line, text.count(separator) + 1)
             if record == header:
                 continue
-            errors = (
-                cells[-1] if cases_come_last else separator.join([cells[i] for i in layout.cases])
-            )
+            if cases_come_last:
+                errors = cells[-1]
+            else:
+                errors = separator.join([cells[column] for column in layout.cases])
             key = self._key(cells) if labels or generation is None else (cells[generation].strip(),)
-            yield Row(
-                key, line, errors, self._kept_cells(cells) if needs_cells else None, may_be_cut
-            )
+            kept = self._kept_cells(cells) if needs_cells else None
+            yield Row(key, line, errors, kept, may_be_cut)
         if plain(cells[0][:100]) in ("total", "sum", "mean", "average"):
             raise InputError(f"line {line}: the row {cells[0]!r} is no individual; delete it")
 
@@ -141,8 +157,10 @@ class _Table:
         return kept
 
     def _judge_last_line(self, line: int, record: str) -> bool:
-        """A last line with no line break may be whole or cut off. Raises if it plainly is cut, and
-        returns whether its last error could lack digits."""
+        """Return whether the last error of a line with no line break could lack digits.
+
+        Raises if the line plainly is cut off.
+        """
         cells, layout = split(record, self.separator), self.layout
         if len(cells) < len(self.names) and layout.generation is None:
             raise self._wrong_length(line, len(cells))

@@ -1,5 +1,4 @@
-"""How a delimited file is written: its quotes, its separator, and where its header and
-rows begin."""
+"""How a delimited file is written: its quotes, its separator, and where its rows begin."""
 
 import re
 from collections import Counter
@@ -20,15 +19,16 @@ class Record(NamedTuple):
     text: str
 
 
-SAMPLE = 40  # records
-_SEPARATORS = "\t;|, "  # the rarer in text, the earlier
+_SEPARATORS = "\t;|, "  # of two that fit equally well the earlier wins, being rarer in text
 # A quote opens only where a field starts.
 _QUOTATION = re.compile(f'"(?<![^{_SEPARATORS}:]")([^"]*+(?:""[^"]*+)*+)("?)')
 
 
-def read_records(lines: Iterable[str], hollow: list[Record]) -> Iterator[Record]:
-    """The lines that hold something, joined where a quoted field runs over several. Those with
-    nothing but separators go to `hollow`."""
+def read_records(lines: Iterable[str], empty_rows: list[Record]) -> Iterator[Record]:
+    """The lines that hold something, joined where a quoted field runs over several.
+
+    Lines with nothing but separators go to `empty_rows`.
+    """
     numbered = enumerate(lines, 1)
     for number, line in numbered:
         is_odd = '"' in line and line.count('"') % 2
@@ -36,8 +36,8 @@ def read_records(lines: Iterable[str], hollow: list[Record]) -> Iterator[Record]
             line = _joined(number, line, numbered)
         if line[0].isalnum() or line.strip(_SEPARATORS + '"\n'):
             yield Record(number, line)
-        elif line.strip(" \n") and len(hollow) < limits.ROWS:
-            hollow.append(Record(number, line))
+        elif line.strip(" \n") and len(empty_rows) < limits.ROWS:
+            empty_rows.append(Record(number, line))
 
 
 def _joined(number: int, first: str, following: Iterator[tuple[int, str]]) -> str:
@@ -81,14 +81,15 @@ def find_dialect(sample: list[Record], reading: Reading) -> Dialect:
         raise InputError("it is not UTF-8 text; save a workbook or UTF-16 text as CSV in UTF-8")
     separator = reading.separator or max(_SEPARATORS, key=lambda sign: _fit(sample, sign))
     cells = [split(text, separator) for _, text in sample]
-    usual = Counter(map(len, cells[-len(cells) // 2 :])).most_common(1)[0][0]
+    usual = _usual_width(cells)
     start = next((i for i in range(len(cells)) if not _is_title(cells, i, usual)), 0)
     first, header = cells[start], None
-    if _is_header(first, reading) if reading.header is None else reading.header:
+    has_header = _is_header(first, reading) if reading.header is None else reading.header
+    if has_header:
         header, start = sample[start], start + 1
-        # R's write.table has no name for its column of row names.
-        r_style = len(first) == usual - 1 and header.text.startswith('"')
-        names = [""] * r_style + [first[0].lstrip("#% "), *first[1:]]
+        names = [first[0].lstrip("#% "), *first[1:]]
+        if len(first) == usual - 1 and header.text.startswith('"'):
+            names.insert(0, "")  # R's write.table has no name for its column of row names
     else:
         names = [str(column + 1) for column in range(len(first))]
     body = [row for row in cells[start:] if len(row) == len(names)]
@@ -102,34 +103,50 @@ def counts_up(cells: list[str]) -> bool:
     return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
 
 
-def _fit(sample: list[Record], separator: str) -> tuple[bool, int, float, bool]:
-    """How well a sign would serve: it must split the rows, as many as it can into the same number
-    of cells, and then into numbers. With one column, none does, and the comma is taken."""
+def _usual_width(rows: list[list[str]]) -> int:
+    """The commonest number of cells in the later half of the rows, which is past any titles."""
+    [(width, _)] = Counter(map(len, rows[-len(rows) // 2 :])).most_common(1)
+    return width
+
+
+class _Fit(NamedTuple):
+    """How well a sign would serve as the separator. The earlier fields count for more."""
+
+    splits: bool = False  # into cells, some of which hold numbers
+    rows_of_usual_width: int = 0
+    share_of_numbers: float = 0
+    is_fallback: bool = False  # no sign splits a table of one column, and the comma is taken
+
+
+def _fit(sample: list[Record], separator: str) -> _Fit:
     rows = [unquoted(record.text, separator).split(separator) for record in sample]
-    widths = [len(row) for row in rows]
-    usual = Counter(widths[-len(widths) // 2 :]).most_common(1)[0][0]
+    usual = _usual_width(rows)
     typical = next(row for row in reversed(rows) if len(row) == usual)
-    cells = typical[:20] + typical[20:][-20:]
+    cells = typical[:20] + typical[20:][-20:]  # both ends of a wide row
     numeric = sum(kind_of([cell]) in (Kind.NUMBERS, Kind.PAIRS, Kind.EMPTY) for cell in cells)
     lists = sum(kind_of([cell]) == Kind.LISTS for cell in cells)
     if usual == 1 or numeric + lists == 0:
-        return False, 0, 0, separator == ","
-    return True, widths.count(usual), numeric / len(cells), False
+        return _Fit(is_fallback=separator == ",")
+    return _Fit(
+        splits=True,
+        rows_of_usual_width=sum(len(row) == usual for row in rows),
+        share_of_numbers=numeric / len(cells),
+    )
 
 
 def _is_title(cells: list[list[str]], i: int, usual: int) -> bool:
-    """Words above the table: too few of them, or with the real header still to come."""
-    if (
-        len(cells[i]) >= max(2, usual - 1)
-        and Role.GENERATION in map(role_of, cells[i][:50])
-        and all(cells[i][1:])
-    ):
+    """Whether row `i` is text above the table: too short or long for it, or above its header."""
+    row = cells[i]
+    is_full = len(row) >= max(2, usual - 1) and all(row[1:])
+    if is_full and Role.GENERATION in map(role_of, row[:50]):
         return False
-    words, filled = sum(map(is_word, cells[i])), sum(map(bool, cells[i]))
-    wordy = takewhile(lambda row: all(is_word(c) or not c for c in row), cells[i + 1 : i + 6])
-    header_follows = any(len(row) >= usual - 1 and sum(map(bool, row)) >= filled for row in wordy)
-    is_sparse = 2 * filled < usual and (words == filled or len(cells[i]) != usual)
-    return words > 0 and (header_follows or is_sparse or len(cells[i]) > 2 * usual)
+    words, filled = sum(map(is_word, row)), sum(map(bool, row))
+    wordy = takewhile(lambda below: all(is_word(c) or not c for c in below), cells[i + 1 : i + 6])
+    header_follows = any(
+        len(below) >= usual - 1 and sum(map(bool, below)) >= filled for below in wordy
+    )
+    is_sparse = 2 * filled < usual and (words == filled or len(row) != usual)
+    return words > 0 and (header_follows or is_sparse or len(row) > 2 * usual)
 
 
 def _is_header(first: list[str], reading: Reading) -> bool:

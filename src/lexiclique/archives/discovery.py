@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 FORMATS = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".edn", ".parquet", ".npy", ".npz"}
 COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
@@ -14,6 +15,17 @@ _NUMBERED = re.compile(
     r"(.*)(?<![a-z])(?:generation|gen|g)[-_ .]?(\d++)(?!\.\d)(.*)", re.IGNORECASE
 )
 _FOLDER = re.compile(r"gen(?:eration)?[-_=]?(\d+)", re.IGNORECASE)
+# Logs under gen50/ may be runs of that length, but these formats tend to hold one generation.
+_ONE_GENERATION_FORMATS = (".npy", ".npz", ".parquet")
+_SERIES = "-gN"  # begins the kind of a run that has a file for each generation
+
+
+class _Place(NamedTuple):
+    """Where a file belongs."""
+
+    run: Path
+    kind: str  # tells apart runs with the same path, such as a.csv and a.json
+    number: int | None  # the generation, if the path gives one
 
 
 @dataclass(frozen=True)
@@ -53,12 +65,13 @@ def _is_compressed(path: Path) -> bool:
 def is_whole_series(files: list[Source]) -> bool:
     """Whether no further file of their run lies beside them."""
     run, kind, _ = _place(files[0].path)
-    if not kind.startswith("-gN"):
+    if not kind.startswith(_SERIES):
         return True
     folder = files[0].path.parent
     folders = [folder, *folder.parent.iterdir()] if _FOLDER.fullmatch(folder.name) else [folder]
     beside = {file for each in folders if each.is_dir() for file in each.iterdir()}
-    series = {file for file in beside if _place(file)[:2] == (run, kind)}
+    places = {file: _place(file) for file in beside}
+    series = {file for file, place in places.items() if place.run == run and place.kind == kind}
     return series <= {source.path for source in files}
 
 
@@ -75,21 +88,17 @@ def discover(paths: Iterable[str | os.PathLike[str]], passed_over: Counter[str])
     by_real_path: dict[Path, Path] = {}  # a link to a file that was found is no second run
     for file in chain.from_iterable(_files(path, passed_over) for path in named):
         by_real_path.setdefault(file.resolve(), file)
-    files = by_real_path.values()
     given = set(named)
-    places = {file: _place(file) for file in files}
-    kinds = Counter(run for run, _ in {(run, kind) for run, kind, _ in places.values()})
-    sources = [
-        Source(
-            file,
-            (run.as_posix() if run.name not in ("", "..") else run.resolve().name)
-            + (kind if kinds[run] > 1 else ""),
-            run.resolve().parent.name if run.is_dir() else run.parent.resolve().name,
-            number,
-            file in given,
-        )
-        for file, (run, kind, number) in places.items()
-    ]
+    places = {file: _place(file) for file in by_real_path.values()}
+    runs = {(place.run, place.kind) for place in places.values()}
+    runs_at_path = Counter(run for run, _ in runs)
+    sources = []
+    for file, (run, kind, number) in places.items():
+        name = run.resolve().name if run.name in ("", "..") else run.as_posix()
+        if runs_at_path[run] > 1:
+            name += kind
+        folder = run.resolve().parent if run.is_dir() else run.parent.resolve()
+        sources.append(Source(file, name, folder.name, number, is_named=file in given))
     return sorted(sources, key=lambda source: (source.run, source.number or 0))
 
 
@@ -98,29 +107,27 @@ def _files(path: Path, passed_over: Counter[str]) -> Iterator[Path]:
         yield path
     visited = set()
     for folder, folders, names in os.walk(path, followlinks=True):
-        again = (real := os.path.realpath(folder)) in visited
+        real = os.path.realpath(folder)
+        if real in visited:  # by a link, which may form a loop
+            folders.clear()
+            continue
         visited.add(real)
-        folders[:] = [] if again else sorted(f for f in folders if not f.startswith((".", "__")))
-        for name in [] if again else sorted(n for n in names if not n.startswith((".", "~$"))):
+        folders[:] = sorted(f for f in folders if not f.startswith((".", "__")))
+        for name in sorted(n for n in names if not n.startswith((".", "~$"))):
             if split_suffixes(Path(name))[1] in FORMATS:
                 yield Path(folder, name)
             elif not name.startswith("lexiclique.db"):
                 passed_over[Path(name).suffix or "no suffix"] += 1
 
 
-def _place(file: Path) -> tuple[Path, str, int | None]:
-    """The run's path, what tells it from others with that path, and the file's generation."""
-    stem = split_suffixes(file)[0]
+def _place(file: Path) -> _Place:
+    stem, file_format = split_suffixes(file)
     suffixes = file.name[len(stem) :]
-    if not (parts := _NUMBERED.fullmatch(stem)):
-        # Logs under gen50/ may be runs of that length, but these formats tend to hold
-        # one generation.
-        if (folder := _FOLDER.fullmatch(file.parent.name)) and suffixes in (
-            ".npy",
-            ".npz",
-            ".parquet",
-        ):
-            return file.parent.parent / stem, f"-gN{suffixes}", int(folder[1])
-        return file.parent / stem, suffixes, None
-    rest = (parts[1].rstrip("-_ .") + parts[3]).strip("-_ .")
-    return file.parent / rest, f"-gN{split_suffixes(file)[1]}", int(parts[2])
+    if numbered := _NUMBERED.fullmatch(stem):
+        before, number, after = numbered.groups()
+        name = (before.rstrip("-_ .") + after).strip("-_ .")
+        return _Place(file.parent / name, _SERIES + file_format, int(number))
+    folder = _FOLDER.fullmatch(file.parent.name)
+    if folder and suffixes in _ONE_GENERATION_FORMATS:
+        return _Place(file.parent.parent / stem, _SERIES + suffixes, int(folder[1]))
+    return _Place(file.parent / stem, suffixes, None)

@@ -31,7 +31,7 @@ def _individuals(lines: Iterable[str]) -> Iterator[Individual]:
         try:
             parsed = _parse([text for _, text in batch])
         except ValueError:
-            parsed = None
+            parsed = None  # each line is then parsed alone, to find the bad one
         for place, (number, text) in enumerate(batch):
             fields = parsed[place] if parsed else _parse_alone(number, text)
             yield Individual(number, {_plain(key): _plain(value) for key, value in fields.items()})
@@ -57,8 +57,11 @@ def _parse_alone(number: int, text: str) -> Any:
 
 
 def _without_programs(text: str) -> str:
-    """They are most of a line, and hold symbols that EDN does not allow."""
-    kept, start, depth, skipping = [], 0, 0, False
+    """Cut out programs and genomes. They are most of a line, and hold symbols that EDN forbids."""
+    kept = []
+    start = 0  # of the text that is still to be kept
+    depth = 0  # of brackets, within what is being skipped
+    skipping = False
     for piece in _PIECE.finditer(text):
         first = piece[0][0]
         if first == ":" and not skipping:

@@ -1,8 +1,8 @@
 """What every format's reader takes and gives."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from lexiclique.exceptions import InputError
 from lexiclique.options import Spelling, in_python
@@ -10,16 +10,28 @@ from lexiclique.population import Errors
 from lexiclique.tables.columns import Choice
 
 Names: TypeAlias = str | Iterable[str] | None
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Generation:
+    """One population, as read from an archive.
+
+    Attributes:
+        number: The generation's number in its run.
+        errors: A row for each individual and a column for each case.
+        run: The run's name, from the file's path and any columns that tell runs apart.
+        columns: Says which columns were taken as cases.
+        values: The mean of each column that `log` named.
+        may_be_cut: Whether the file ends in its last number, which may therefore lack digits.
+    """
+
     number: int
     errors: Errors = field(repr=False)
     run: str = ""
-    columns: str = ""  # which columns were taken as cases
-    values: dict[str, float | None] = field(default_factory=dict)  # the means of those in `log`
-    may_be_cut: bool = False  # its last row ends the file, with no line break
+    columns: str = ""
+    values: dict[str, float | None] = field(default_factory=dict)
+    may_be_cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,12 +94,14 @@ def _can_separate(sign: Any) -> bool:
 
 
 def _as_names(names: Names, option: str) -> list[str] | None:
+    if names is None:
+        return None
     if isinstance(names, str):
         return [name.strip() for name in names.split(",")]
     listed = list(names) if isinstance(names, Iterable) else [names]
-    if names is not None and not all(isinstance(name, str) for name in listed):
+    if not all(isinstance(name, str) for name in listed):
         raise InputError(f"{option} must be names of columns, not {names!r:.60}")
-    return None if names is None else list(map(str, listed))
+    return list(map(str, listed))
 
 
 # The generation, then the cells of the layout's `labels`, all as the file writes them.
@@ -95,10 +109,12 @@ Key: TypeAlias = tuple[Any, ...]
 
 
 class Row(NamedTuple):
+    """One individual of a table."""
+
     key: Key
     line: int
     errors: Any  # in the format's own form
-    cells: Any  # by column, at least for the layout's `counter` and `logged`
+    cells: Any  # by column, for those that the layout has as `kept`
     may_be_cut: bool = False
 
 
@@ -107,3 +123,11 @@ class CutOffError(EOFError):
 
     def __init__(self, key: Key | None = None) -> None:
         self.key = key
+
+
+def until_cut(items: Iterable[Item], cuts: list[EOFError]) -> Iterator[Item]:
+    """Yield the items. If the file is cut off, add that error to `cuts` and do not raise it."""
+    try:
+        yield from items
+    except EOFError as cut:
+        cuts.append(cut)

@@ -30,21 +30,22 @@ def parse_lines(lines: list[str], separator: str, cases: int) -> Errors:
     values, leftovers = _core.read_doubles(lines, separator, cases)
     parse = cache(parse_number)
     for line, places in leftovers:
-        if len(cells := lines[line].split(separator)) != cases:
+        cells = lines[line].split(separator)
+        if len(cells) != cases:
             raise BadLineError(line, cells)
         for case in places.tolist():
-            if (number := parse(cells[case])) is None:
+            number = parse(cells[case])
+            if number is None:
                 raise BadLineError(line, cells, case)
             values[line, case] = rounded(number)
     if _whole_but_rounded(values):
-        return exact_values(
-            [parse(cell) for line in lines for cell in line.split(separator)]
-        ).reshape(values.shape)
+        numbers = [parse(cell) for line in lines for cell in line.split(separator)]
+        return exact_values(numbers).reshape(values.shape)
     return as_integers_if_whole(values)
 
 
 def exact_values(numbers: Sequence[Any]) -> Errors:
-    """An array of Python numbers, among which integers keep every digit if all are integers."""
+    """Python numbers as an array: int64, with every digit, if all fit that, and else float64."""
     try:
         values = np.array(numbers, np.float64)
     except OverflowError:
@@ -60,11 +61,12 @@ def as_integers_if_whole(values: Errors) -> Errors:
 
 
 def _whole_but_rounded(values: Errors) -> bool:
+    """Whether these floats may stand for integers that int64 would hold more exactly."""
     return not has_fractions(values) and 2**53 <= np.abs(values).max() <= 2**63
 
 
 def as_number(value: Any) -> Any:
-    """None if it is not one."""
+    """A cell as a number: NaN if it is missing, and None if it holds something else."""
     if isinstance(value, str):
         return parse_number(value)
     if value is None:
@@ -73,13 +75,14 @@ def as_number(value: Any) -> Any:
 
 
 def from_lists(rows: list[Row]) -> Errors:
-    """Each row's errors are a list, or the text of one."""
+    """The matrix of rows whose errors are each a list, or the text of one."""
     parse = cache(as_number)
     numbers: list[Any] = []
     cases = None
     for row in rows:
         errors = split_list(row.errors) if isinstance(row.errors, str) else row.errors
-        errors = errors if isinstance(errors, (list, tuple)) else [errors] * (errors is not None)
+        if not isinstance(errors, (list, tuple)):
+            errors = [] if errors is None else [errors]
         if not set(map(type, errors)) <= {int, float}:
             errors = _as_numbers(errors, parse, row.line)
         cases = cases or len(errors)

@@ -40,17 +40,18 @@ def read_archive(
 ) -> Iterator[Generation]:
     """Yield the generations in a file, or in all the archives in a folder.
 
-    No option is needed unless an error asks for it. What is left out is told by `ArchiveWarning`.
+    No option is needed unless an error asks for it. An `ArchiveWarning` reports what is left out.
 
     Args:
+        path: A file or a folder. CSV and its kin, JSON, EDN, Parquet and NumPy's formats are read.
         columns: The cases: names, patterns such as `err*`, or ranges such as `first:last`.
-        generation_column: The generation's name; "" if there is none.
-        run_columns: Those that tell runs apart.
+        generation_column: The column that holds the generation; "" if there is none.
+        run_columns: The columns that tell runs apart.
         log: Columns whose mean in each generation goes into its `values`.
         header: Whether the first row holds names.
         separator: The sign between cells.
         decimal: "." or ",", where `1.000` could mean either.
-        empty_rows: "skip" or "failed", where they could be individuals.
+        empty_rows: "skip" them, or read them as individuals that "failed" on every case.
         generations: Only these, as in `range(0, 300, 10)`.
         keep_partial: Keep a last generation that is not whole.
 
@@ -102,7 +103,10 @@ def plan_reading(sources: Sequence[Source], reading: Reading) -> Iterator[tuple[
 def read_source(
     source: Source, reading: Reading, track: Callable[[int], None] | None = None
 ) -> Iterator[Generation]:
-    """Errors and reports name the file. `track` is told how many of its bytes have been read."""
+    """Yield one file's generations. Errors and reports name the file.
+
+    `track` is told how many of its bytes have been read.
+    """
     path, report = source.path, reading.report
     reading = replace(reading, report=lambda note: report(f"{path}: {note}"))
     try:
@@ -138,6 +142,7 @@ def _read(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Generat
 
 
 def _whole(stream: IO[bytes]) -> bytes:
+    """A compressed Parquet file, unpacked. It stops early at anything that is not Parquet."""
     pieces = []
     while piece := stream.read(2**24):
         pieces.append(piece)

@@ -8,19 +8,20 @@ from typing import Any, NamedTuple
 
 from lexiclique import limits
 from lexiclique.archives.assembly import assemble
-from lexiclique.archives.generation import CutOffError, Generation, Reading, Row
+from lexiclique.archives.generation import CutOffError, Generation, Reading, Row, until_cut
 from lexiclique.archives.numbers import from_lists
 from lexiclique.exceptions import InputError
+from lexiclique.tables.cells import SAMPLE_ROWS
 from lexiclique.tables.columns import NotAnArchiveError, choose_columns
 from lexiclique.tables.names import Role, role_of
-
-_SAMPLE = 40  # individuals
 
 
 class Individual(NamedTuple):
     line: int
     fields: dict[str, Any]
-    array: int | None = None  # in a log with one array for each generation: which, after the first
+    array: int | None = (
+        None  # in a log with an array for each generation, which; None for the first
+    )
 
 
 def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
@@ -28,12 +29,8 @@ def read_json(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
 
 
 def read_individuals(individuals: Iterator[Individual], reading: Reading) -> Iterator[Generation]:
-    sample: list[Individual] = []
-    cuts = []
-    try:
-        sample.extend(islice(individuals, _SAMPLE))
-    except EOFError as cut:
-        cuts.append(cut)
+    cuts: list[EOFError] = []
+    sample = list(until_cut(islice(individuals, SAMPLE_ROWS), cuts))
     if not sample:
         raise cuts[0] if cuts else NotAnArchiveError("it holds no individuals")
     names = list(dict.fromkeys(chain.from_iterable(each.fields for each in sample)))
@@ -43,7 +40,7 @@ def read_individuals(individuals: Iterator[Individual], reading: Reading) -> Ite
     layout = choose_columns(
         names, lambda column: [each.fields.get(names[column]) for each in sample], reading.choice
     )
-    kept = [*layout.logged, *([] if layout.counter is None else [layout.counter])]
+    kept = layout.kept
 
     def rows() -> Iterator[Row]:
         for line, fields, array in chain(sample, individuals):
@@ -76,12 +73,15 @@ def _individuals(lines: Iterator[str]) -> Iterator[Individual]:
             value = json.loads(text)
         except ValueError as error:
             if not is_whole_line:
-                raise CutOffError((-1,) if text[0] == "[" and arrays else None) from None
+                # A further array is a new generation, so it gets a key that no row has.
+                key = (-1,) if text[0] == "[" and arrays else None
+                raise CutOffError(key) from None
             at_line = number + getattr(error, "lineno", 1) - 1
             place = f"line {at_line}, column {getattr(error, 'colno', 1)}"
             raise InputError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}") from None
-        if isinstance(value, dict) and (matrix := _matrix_in(value)):
-            value = [value | {matrix: row} for row in value[matrix]]
+        matrix_field = _matrix_in(value) if isinstance(value, dict) else None
+        if matrix_field:
+            value = [value | {matrix_field: row} for row in value[matrix_field]]
         if isinstance(value, list) and value and isinstance(value[0], (dict, list)):
             yield from (Individual(number, _as_fields(item), arrays or None) for item in value)
             arrays += 1

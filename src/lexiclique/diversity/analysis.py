@@ -11,7 +11,23 @@ from lexiclique.diversity.similarity import Similarity
 
 @dataclass(frozen=True)
 class Analysis:
-    """One generation's measures. Those that were not asked for are None."""
+    """One generation's measures. Those that were not asked for are None.
+
+    Attributes:
+        individuals: The number of rows.
+        cases: The number of columns, C.
+        distinct: The number of different error vectors, N.
+        error_diversity: `distinct` as a share of `individuals`.
+        correlation_diversity: 1 − the mean Pearson correlation over pairs of individuals.
+        clusters: What `count_clusters` gives.
+        best_total_error: The best finite sum of one individual's errors.
+        evaluations: The mean evaluations of one selection event, estimated from a sample.
+        worst_case: N·C, the most evaluations that an event could take.
+        best_epsilon: The ε with the least bound. `k`, `k_upper` and `bound` are those at this ε.
+        exact: Whether the search finished at every ε.
+        tolerance: The tolerance that was used; never "auto".
+        similarity: The curve: a `Similarity` for each ε.
+    """
 
     individuals: int
     cases: int
@@ -81,7 +97,11 @@ class Analysis:
         return replace(self, **figures, measures=measures).with_points(other.similarity)
 
     def with_points(self, more: list[Similarity]) -> "Analysis":
-        """A clique is one at every greater ε too, and a bound holds at every smaller one."""
+        """This analysis with more points on its curve.
+
+        Points improve each other: a clique at one ε is a clique at every greater ε, and an upper
+        bound holds at every smaller one.
+        """
         if not more:
             return self
         points = self.similarity + more

@@ -12,9 +12,9 @@ class Figure:
 
     label: str  # on a chart's axis
     heading: str  # over a narrow column
-    measure: str | None = None  # that has to be taken for it; None if it costs next to nothing
-    settings: tuple[str, ...] = ()  # that it depends on
-    depends_on_cases: bool = True  # so that it is not compared across different ones
+    measure: str | None = None  # the measure that gives it; None if it is always taken
+    settings: tuple[str, ...] = ()  # the settings that change it
+    depends_on_cases: bool = True  # if so, it is not compared across different sets of cases
 
 
 _DISTANCES = ("maximize", "tolerance")
@@ -46,7 +46,7 @@ SELECTION_STATISTICS = {
 
 
 def label_of(measure: str) -> str:
-    """A logged value's name is its label."""
+    """The label on a chart's axis. A value that the user logged is labelled with its name."""
     if measure in FIGURES:
         return FIGURES[measure].label
     return SELECTION_STATISTICS.get(measure, measure)

@@ -60,7 +60,8 @@ class Request:
         time_limit: float | None = DEFAULT_TIME_LIMIT,
         **settings: Any,
     ) -> "Request":
-        if unknown := settings.keys() - {item.name for item in fields(Settings)}:
+        unknown = settings.keys() - {item.name for item in fields(Settings)}
+        if unknown:
             raise InputError(f"unknown option {min(unknown)!r}")
         return cls(Settings(**settings), _as_measures(measures), as_seconds(time_limit))
 
@@ -78,13 +79,16 @@ def _as_tolerance(tolerance: Any) -> str | float | tuple[float, ...]:
     amounts = as_per_case(tolerance, "tolerance", 1 if single else len(tolerance))
     if not np.isfinite(amounts).all():
         raise InputError("tolerance must be finite")
-    return (float(amounts[0]) or 0) if single else tuple(amounts.tolist())
+    if not single:
+        return tuple(amounts.tolist())
+    return float(amounts[0]) or 0  # zero is stored as 0, never as 0.0 or -0.0
 
 
 def _as_measures(measures: Iterable[str] | None) -> frozenset[str]:
     if measures is None:
         return frozenset(MEASURES)
     chosen = frozenset(map(str, as_list(measures)))
-    if unknown := chosen - set(MEASURES):
+    unknown = chosen - set(MEASURES)
+    if unknown:
         raise InputError(f"measures must be among {', '.join(MEASURES)}, not {min(unknown)!r}")
     return chosen

@@ -28,18 +28,31 @@ from lexiclique.population import Errors, as_errors
 
 @dataclass(frozen=True)
 class Similarity:
-    """ε-Cluster Similarity at one ε. The true k lies from `k` to `k_upper`."""
+    """ε-Cluster Similarity at one ε, for N individuals and C cases.
+
+    Attributes:
+        epsilon: The share of the cases.
+        k: The least that the true k can be: `clique_size` + 1.
+        k_upper: The most that the true k can be.
+        exact: Whether `k` equals `k_upper`. Only a search that was stopped leaves them apart.
+        clique_size: The size of the largest group found in which all are alike.
+        bound: On one selection event's mean evaluations: `pool_term` + `case_term`.
+        pool_term: 4N/ε.
+        case_term: 2·k_upper·C.
+        worst_case: N·C.
+        members: The rows of that group.
+    """
 
     epsilon: float
     k: int
     k_upper: int
     exact: bool
     clique_size: int
-    bound: float  # on one event's mean evaluations: pool_term + case_term
-    pool_term: float  # 4N/ε
-    case_term: float  # 2·k_upper·C
-    worst_case: int  # N·C
-    # The rows of one clique. Threads may find different ones, so equality ignores them.
+    bound: float
+    pool_term: float
+    case_term: float
+    worst_case: int
+    # Threads may find different cliques of one size, so equality ignores the members.
     members: tuple[int, ...] = field(compare=False, repr=False)
 
     @classmethod
@@ -69,9 +82,11 @@ class Similarity:
 
 def bound_terms(epsilon: float, k: int, vertices: int, cases: int) -> tuple[float, float, float]:
     """The bound, 4N/ε and 2kC, each rounded once, so that equal bounds tie."""
-    top, bottom = _as_ratio(epsilon)
-    pool_term, case_term = 4 * vertices * bottom, 2 * k * cases
-    return (pool_term + case_term * top) / top, pool_term / top, float(case_term)
+    numerator, denominator = _as_ratio(epsilon)
+    scaled_pool_term = 4 * vertices * denominator  # times the numerator, to keep it whole
+    case_term = 2 * k * cases
+    bound = (scaled_pool_term + case_term * numerator) / numerator
+    return bound, scaled_pool_term / numerator, float(case_term)
 
 
 @lru_cache
@@ -105,31 +120,47 @@ def cluster_similarity(
     progress: Callable[[Any], object] | None = None,
     should_stop: ShouldStop = None,
 ) -> Similarity | list[Similarity]:
-    """The least k such that among any k individuals, two differ on at least ε of the cases.
+    """Find the least k such that among any k individuals, two differ on at least ε of the cases.
 
-    A sequence of ε gives a list, and shares the work and the `time_limit`. A search that is stopped
-    gives `exact=False` and proved bounds; see `max_clique` for the ways to follow and stop it.
+    This is a search for a maximum clique, and can take long. One that is stopped gives proved
+    bounds on k, with `exact=False`. Ctrl-C raises `Interrupted`, which holds the same.
+
+    Args:
+        errors: A row for each individual and a column for each case.
+        epsilon: A share of the cases, above 0 and up to 1; or several, which share the work.
+        distinct: Whether individuals with the same error vector count as one.
+        tolerance: How far apart two errors may be and still count as alike, as for `distances`.
+        time_limit: The seconds that all the searches share; None for no limit.
+        threads: The cores to use; by default all.
+        maximize: Whether higher values are better.
+        progress: Is given the result so far, a few times a second.
+        should_stop: Ends the search by returning True.
+
+    Returns:
+        A `Similarity`; for several ε, a list of them in the same order.
     """
     matrix, threads = as_errors(errors), as_threads(threads)
     shares, seconds = as_epsilons(epsilon, "epsilon"), as_seconds(time_limit)
     maximize, distinct = as_flag(maximize, "maximize"), as_flag(distinct, "distinct")
-    slack = as_slack(tolerance, matrix, threads)
-    problem: Problem[Any] = similarity_problem(matrix, shares, slack, maximize, threads, distinct)
+    tolerances = as_slack(tolerance, matrix, threads)
+    problem: Problem[Any] = similarity_problem(
+        matrix, shares, tolerances, maximize, threads, distinct
+    )
     if not isinstance(epsilon, Iterable):
         problem = problem.then(lambda curve: curve[0])
-    return Search[Similarity | list[Similarity]](problem, threads).run(
-        seconds, progress, should_stop
-    )
+    search: Search[Similarity | list[Similarity]] = Search(problem, threads)
+    return search.run(seconds, progress, should_stop)
 
 
 def similarity_problem(
     matrix: Errors,
     shares: list[Fraction],
-    slack: Floats,
+    tolerances: Floats,
     maximize: bool,
     threads: int,
     distinct: bool = True,
 ) -> Problem[list[Similarity]]:
+    """A graph for each ε, which joins individuals that differ on less than ε of the cases."""
     rows = distinct_rows(matrix, threads) if distinct else np.arange(len(matrix))
     vertices, cases = len(rows), matrix.shape[1]
     enforce_pairwise_limits(vertices, cases)
@@ -140,7 +171,7 @@ def similarity_problem(
     }
 
     def build(threads: int, should_stop: ShouldStop) -> _core.Graphs:
-        return _core.similarity_graphs(matrix, maximize, rows, slack, threads, should_stop)
+        return _core.similarity_graphs(matrix, maximize, rows, tolerances, threads, should_stop)
 
     def describe(found: dict[int, Found]) -> list[Similarity]:
         curve = []
@@ -149,4 +180,5 @@ def similarity_problem(
             curve.append(Similarity.of(share, rows[members].tolist(), bound + 1, vertices, cases))
         return curve
 
-    return Problem(vertices, offsets, build, describe, (matrix, slack, np.array(maximize), rows))
+    inputs = (matrix, tolerances, np.array(maximize), rows)
+    return Problem(vertices, offsets, build, describe, inputs)

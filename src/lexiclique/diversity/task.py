@@ -31,6 +31,11 @@ from lexiclique.system.caching import cached_property
 
 Progress = Callable[[list[Similarity]], object] | None
 
+# For the mean evaluations of an event. More events give a closer estimate, and take longer.
+_PILOT_EVENTS = 2_000
+_MOST_EVENTS = 200_000
+_STANDARD_ERROR = 0.007  # as a share of the mean
+
 
 def analyze(
     errors: ArrayLike,
@@ -133,62 +138,76 @@ class Task:
     ) -> Analysis:
         """Add what `known`, an earlier analysis of the matrix, lacks or left unproved."""
         analysis, request = known or self.outline, self.request
-        slack = as_slack(self.settings.tolerance, self.matrix, threads)
-        missing = request.measures - analysis.measures - {"similarity"}
-        figures: dict[str, Any] = {}
-        with suppress(InterruptedError):  # what a stop cuts short stays unmeasured
-            for name in FIGURES:
-                if FIGURES[name].measure in missing:
-                    take = _TAKERS[name]
-                    figures[name] = take(self.matrix, self.settings, slack, threads, should_stop)
-        taken = {str(FIGURES[name].measure) for name in figures}
-        analysis = replace(analysis, **figures, measures=analysis.measures | taken)
+        tolerances = as_slack(self.settings.tolerance, self.matrix, threads)
+        analysis = self._add_figures(analysis, tolerances, threads, should_stop)
 
         proved = {point.epsilon for point in analysis.similarity if point.exact}
         unproved = [epsilon for epsilon in self.settings.epsilons if epsilon not in proved]
         if "similarity" not in request.measures or not unproved:
             return analysis
-        problem = self.problem(unproved, slack, threads).then(analysis.with_points)
+        problem = self.problem(unproved, tolerances, threads).then(analysis.with_points)
         return Search(problem, threads, host).run(request.time_limit, progress, should_stop)
 
     def problem(
-        self, epsilons: Sequence[float], slack: Floats, threads: int
+        self, epsilons: Sequence[float], tolerances: Floats, threads: int
     ) -> Problem[list[Similarity]]:
         shares = as_epsilons(epsilons, "epsilons")
-        return similarity_problem(self.matrix, shares, slack, self.settings.maximize, threads)
+        return similarity_problem(self.matrix, shares, tolerances, self.settings.maximize, threads)
+
+    def _add_figures(
+        self, analysis: Analysis, tolerances: Floats, threads: int, should_stop: ShouldStop
+    ) -> Analysis:
+        """Take the missing measures that need no clique search."""
+        missing = self.request.measures - analysis.measures - {"similarity"}
+        figures: dict[str, Any] = {}
+        with suppress(InterruptedError):  # what a stop cuts short stays unmeasured
+            for name, figure in FIGURES.items():
+                if figure.measure in missing:
+                    take = _TAKERS[name]
+                    figures[name] = take(
+                        self.matrix, self.settings, tolerances, threads, should_stop
+                    )
+        taken = {str(FIGURES[name].measure) for name in figures}
+        return replace(analysis, **figures, measures=analysis.measures | taken)
 
 
 def _correlation(
-    matrix: Errors, settings: Settings, slack: Floats, threads: int, should_stop: ShouldStop
+    matrix: Errors, settings: Settings, tolerances: Floats, threads: int, should_stop: ShouldStop
 ) -> float | None:
     diversity = _core.correlation_diversity(matrix, threads)
     return None if math.isnan(diversity) else diversity
 
 
 def _clusters(
-    matrix: Errors, settings: Settings, slack: Floats, threads: int, should_stop: ShouldStop
+    matrix: Errors, settings: Settings, tolerances: Floats, threads: int, should_stop: ShouldStop
 ) -> int:
-    cut = (settings.threshold, settings.inclusive)
     labels = cluster_labels(
-        matrix, *cut, slack, settings.maximize, threads, should_stop=should_stop
+        matrix,
+        settings.threshold,
+        settings.inclusive,
+        tolerances,
+        settings.maximize,
+        threads,
+        should_stop=should_stop,
     )
     return int(labels.max()) + 1
 
 
 def _evaluations(
-    matrix: Errors, settings: Settings, slack: Floats, threads: int, should_stop: ShouldStop
+    matrix: Errors, settings: Settings, tolerances: Floats, threads: int, should_stop: ShouldStop
 ) -> float:
-    """A pilot sample tells how many events bring the standard error down to 0.7%."""
-    plan = Plan("epsilon", epsilon=slack) if slack.any() else Plan("lexicase")
+    """The mean evaluations of an event. A pilot sample tells how many events are needed."""
+    plan = Plan("epsilon", epsilon=tolerances) if tolerances.any() else Plan("lexicase")
 
     def sample(events: int, seed: int) -> Floats:
         call = Draw(matrix, settings.maximize, events, seed, threads, should_stop)
         return _core.lexicase_events(call, plan.for_core(), True)["evaluations"].astype(np.float64)
 
-    counts = sample(2_000, 0)
-    needed = min(int(counts.var() / (0.007 * max(counts.mean(), 1)) ** 2), 200_000)
+    counts = sample(_PILOT_EVENTS, seed=0)
+    allowed_error = _STANDARD_ERROR * max(counts.mean(), 1)
+    needed = min(int(counts.var() / allowed_error**2), _MOST_EVENTS)
     if needed > len(counts):
-        counts = np.concatenate([counts, sample(needed - len(counts), 1)])
+        counts = np.concatenate([counts, sample(needed - len(counts), seed=1)])
     return float(counts.mean())
 
 
@@ -201,6 +220,7 @@ _TAKERS = {
 
 
 def _best_total(matrix: Errors, maximize: bool) -> float | None:
+    """The best total error that is finite."""
     for row in np.argsort(_core.rank_totals(matrix, maximize, 1)):
         values = matrix[row].tolist()
         try:
@@ -208,5 +228,5 @@ def _best_total(matrix: Errors, maximize: bool) -> float | None:
         except (OverflowError, ValueError):  # beyond float64, or both infinities
             continue
         if math.isfinite(total):
-            return total + 0.0
+            return total + 0.0  # turns -0.0 into 0.0
     return None

@@ -15,7 +15,10 @@ Tolerance: TypeAlias = "ArrayLike | str"
 
 
 def resolve_auto(matrix: Errors) -> str | int | tuple[float, ...]:
-    """The MAD of each case that holds a fraction, and 0 for the others, in its shortest form."""
+    """What "auto" stands for: the MAD of each case that holds a fraction, and 0 for the others.
+
+    It is given as 0 or "mad" where one of those says the same.
+    """
     is_continuous = cases_with_fractions(matrix)
     if not is_continuous.any():
         return 0
@@ -57,19 +60,42 @@ def enforce_pairwise_limits(vectors: int, cases: int) -> None:
 def distances(
     errors: ArrayLike, tolerance: Tolerance = 0, maximize: bool = False, threads: int | None = None
 ) -> NDArray[np.int32]:
-    """A square matrix: on how many cases each two individuals differ by more than `tolerance`."""
+    """Count the cases on which each two individuals differ.
+
+    Args:
+        errors: A row for each individual and a column for each case.
+        tolerance: How far apart two errors may be and still count as alike: a number, one for each
+            case, or "mad", each case's median absolute deviation. "auto" takes that for each case
+            that holds a fraction, and 0 for the others.
+        maximize: Whether higher values are better.
+        threads: The cores to use; by default all.
+
+    Returns:
+        A symmetric matrix, with a row and a column for each individual.
+    """
     matrix, threads = as_errors(errors), as_threads(threads)
     enforce_pairwise_limits(*matrix.shape)
-    slack = as_slack(tolerance, matrix, threads)
+    tolerances = as_slack(tolerance, matrix, threads)
     rows = np.arange(len(matrix))
-    return _core.distances(matrix, as_flag(maximize, "maximize"), rows, slack, threads)
+    return _core.distances(matrix, as_flag(maximize, "maximize"), rows, tolerances, threads)
 
 
 def elitize(
     errors: ArrayLike, tolerance: Tolerance = 0, maximize: bool = False
 ) -> NDArray[np.uint8]:
-    """0 where an individual has the best error on a case, to within `tolerance`, and else 1."""
+    """Mark the cases on which each individual has the population's best error.
+
+    Args:
+        errors: A row for each individual and a column for each case.
+        tolerance: How far from the best an error may be and still be elite: a number, one for each
+            case, or "mad", each case's median absolute deviation. "auto" takes that for each case
+            that holds a fraction, and 0 for the others.
+        maximize: Whether higher values are better.
+
+    Returns:
+        A matrix of the shape of `errors`, with 0 where an individual is elite and 1 elsewhere.
+    """
     matrix, threads = as_errors(errors), as_threads(None)
-    slack = as_slack(tolerance, matrix, threads)
-    elite = _core.elite_cases(matrix, as_flag(maximize, "maximize"), slack, threads)
+    tolerances = as_slack(tolerance, matrix, threads)
+    elite = _core.elite_cases(matrix, as_flag(maximize, "maximize"), tolerances, threads)
     return np.unpackbits((~elite).view(np.uint8), axis=1, count=matrix.shape[1], bitorder="little")

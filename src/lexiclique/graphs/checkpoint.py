@@ -1,5 +1,8 @@
-"""A search's state as bytes. One that is damaged, or of other graphs or another version, reads as
-empty, and so costs only time."""
+"""A search's state as bytes.
+
+A checkpoint that is damaged, or is for other graphs or another version, reads as empty. The search
+then begins again, which costs only time.
+"""
 
 import json
 from dataclasses import dataclass, field

@@ -15,11 +15,18 @@ from lexiclique.graphs.search import Found, Problem, Search
 
 @dataclass(frozen=True)
 class Clique:
-    """The largest clique found. No clique is larger than `upper_bound`."""
+    """The largest clique found.
 
-    members: tuple[int, ...]  # the largest clique found
+    Attributes:
+        members: Its vertices, in ascending order.
+        size: How many there are.
+        upper_bound: It is proved that no clique is larger.
+        exact: Whether `size` equals `upper_bound`. Only a search that was stopped leaves a gap.
+    """
+
+    members: tuple[int, ...]
     size: int
-    upper_bound: int  # proved: no clique is larger
+    upper_bound: int
     exact: bool
 
 
@@ -31,11 +38,21 @@ def max_clique(
     progress: Callable[[Clique], object] | None = None,
     should_stop: ShouldStop = None,
 ) -> Clique:
-    """Find a largest clique, given a symmetric matrix, dense or SciPy sparse.
+    """Find a largest clique of a graph.
 
-    Any value but 0 is an edge, and the diagonal is ignored. A search that reaches `time_limit`, or
-    for which `should_stop()` turns true, gives its best clique and a proved bound. Ctrl-C raises
-    `Interrupted`, which holds the same. `progress` is told the bounds a few times a second.
+    A search that is stopped gives its best clique and a proved upper bound. Ctrl-C raises
+    `Interrupted`, which holds the same.
+
+    Args:
+        adjacency: A symmetric matrix, dense or SciPy sparse. Any value but 0 is an edge, and the
+            diagonal is ignored.
+        time_limit: In seconds; None for no limit.
+        threads: The cores to use; by default all.
+        progress: Is given the `Clique` so far, a few times a second.
+        should_stop: Ends the search by returning True.
+
+    Returns:
+        A `Clique`. Its `exact` says whether it is proved to be a largest one.
     """
     seconds, threads = as_seconds(time_limit), as_threads(threads)
     return Search(clique_problem(adjacency), threads).run(seconds, progress, should_stop)
@@ -56,7 +73,14 @@ def clique_problem(adjacency: Any) -> Problem[Clique]:
         members, bound = found[0]
         return Clique(tuple(members.tolist()), len(members), bound, len(members) == bound)
 
-    return Problem(len(packed), {0: 0}, lambda *_: graph, describe, (packed,))
+    # A lone graph has no cutoff, and goes under 0.
+    return Problem(
+        vertices=len(packed),
+        offsets={0: 0},
+        build=lambda *_: graph,
+        describe=describe,
+        inputs=(packed,),
+    )
 
 
 def pack_adjacency(adjacency: Any) -> NDArray[np.uint8]:
@@ -85,9 +109,8 @@ def _pack_dense(adjacency: Any) -> NDArray[np.uint8]:
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, 0)
     _check(matrix.shape, matrix)
-    return np.packbits(
-        matrix if matrix.dtype.kind != "f" else matrix != 0, axis=1, bitorder="little"
-    )
+    edges = matrix != 0 if matrix.dtype.kind == "f" else matrix  # packbits takes no floats
+    return np.packbits(edges, axis=1, bitorder="little")
 
 
 def _pack_sparse(adjacency: Any) -> NDArray[np.uint8]:

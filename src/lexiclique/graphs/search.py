@@ -19,11 +19,13 @@ from lexiclique.system.caching import cached_property
 Result = TypeVar("Result")
 Other = TypeVar("Other")
 
-_SLICE_SECONDS = 0.1
+_SLICE_SECONDS = 0.1  # shorter slices answer the host sooner, but restart the threads more often
 _PROGRESS_SECONDS = 0.2
 
 
 class Found(NamedTuple):
+    """The best clique of one graph so far, and a proved bound on its cliques."""
+
     members: Indices
     upper_bound: int
 
@@ -48,7 +50,7 @@ class Problem(Generic[Result]):
 
     @cached_property
     def identity(self) -> str:
-        """Equal only where saved work holds: for the same graphs, in the same version."""
+        """A hash of the inputs and the version. Saved work is used only where it is the same."""
         digest = xxhash.xxh3_128(lexiclique.__version__.encode())
         for array in self.inputs:
             digest.update(f"{array.shape}{array.dtype.str}".encode())
@@ -57,7 +59,7 @@ class Problem(Generic[Result]):
 
 
 class Host:
-    """What surrounds a search. This one keeps nothing, and has no help."""
+    """Hooks for saving a search and sharing it with other processes. These defaults do neither."""
 
     helping_threads = 0  # in other processes
 
@@ -76,10 +78,12 @@ class Host:
 
 
 class Search(Generic[Result]):
+    """One attempt at a problem, which goes on from the host's checkpoint if there is one."""
+
     def __init__(self, problem: Problem[Result], threads: int, host: Host | None = None) -> None:
         self.problem, self.threads = problem, threads
         self.cutoffs = list(problem.offsets)
-        self.spent = 0.0  # over all attempts
+        self.spent = 0.0  # seconds, over all attempts
         self.time_left = 0.0
         self.core: _core.Search | None = None  # until the graphs are built
         self._host = host or Host()
@@ -104,9 +108,9 @@ class Search(Generic[Result]):
                 graphs = self.problem.build(self.threads, must_stop)
             except InterruptedError:
                 return self.result()
-            self.core = core = self._resume(graphs)
+            self.core = self._resume(graphs)
             try:
-                self._advance(core, time_limit, progress, must_stop)
+                self._advance(self.core, time_limit, progress, must_stop)
             finally:
                 self._host.leave(self)
         except KeyboardInterrupt:
@@ -126,7 +130,7 @@ class Search(Generic[Result]):
         return sum(len(found.members) < found.upper_bound for found in self.found().values())
 
     def checkpoint(self) -> bytes:
-        """With the earlier work on any graphs that this search leaves alone."""
+        """The state as bytes, with any saved work on graphs that are not part of this search."""
         own = dict(zip(self.cutoffs, self.core.save(), strict=True)) if self.core else {}
         spent = self._saved.spent | dict.fromkeys(own, self.spent)
         return Checkpoint(self._saved.records | own, spent).pack(self.problem.identity)

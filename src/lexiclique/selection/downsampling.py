@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lexiclique import _core, limits
-from lexiclique.arguments import Indices, Seed, as_count, as_flag, as_seed, as_share
+from lexiclique.arguments import Floats, Indices, Seed, as_count, as_flag, as_seed, as_share
 from lexiclique.exceptions import InputError
 from lexiclique.population import Errors, as_errors, cases_with_fractions
 
@@ -42,9 +42,10 @@ def informed_downsample(
         rate: The share to pick, as for `downsample`.
         seed: Breaks ties.
         maximize: Whether higher values are better.
-        solved: The error that solves a case, or one for each case. By default a case that holds
-            fractions is solved within its MAD of its best error. Any other is solved by 0, or under
-            `maximize` by the highest score of all; if none is, by its own best error.
+        solved: The error that solves a case, or one for each case. By default:
+            A case that holds fractions is solved within its MAD of its best error.
+            The other cases are solved by 0 or less; under `maximize`, by the top score among them.
+            If no error solves any of those, each is solved by its own best error.
 
     Returns:
         The cases' numbers, in ascending order.
@@ -72,13 +73,23 @@ def _as_goals(solved: Any, cases: int) -> NDArray[Any]:
 def _solves_by_default(matrix: Errors, maximize: bool) -> NDArray[np.bool_]:
     solves = np.zeros(matrix.shape, bool)
     is_continuous = cases_with_fractions(matrix)
-    whole = matrix[:, ~is_continuous]
-    if whole.size:
-        reached = whole >= np.fmax.reduce(whole, axis=None) if maximize else whole <= 0
-        solves[:, ~is_continuous] = reached if reached.any() else whole == np.fmin.reduce(whole)
+    if not is_continuous.all():
+        solves[:, ~is_continuous] = _solves_discrete(matrix[:, ~is_continuous], maximize)
     if is_continuous.any():
-        costs = np.ascontiguousarray(matrix[:, is_continuous], np.float64) * (-1 if maximize else 1)
-        solves[:, is_continuous] = costs <= np.fmin.reduce(costs) + _core.median_deviations(
-            costs, 1
-        )
+        solves[:, is_continuous] = _solves_continuous(matrix[:, is_continuous], maximize)
     return solves
+
+
+def _solves_discrete(matrix: Errors, maximize: bool) -> NDArray[np.bool_]:
+    solves: NDArray[np.bool_] = (
+        matrix >= np.fmax.reduce(matrix, axis=None) if maximize else matrix <= 0
+    )
+    if not solves.any():
+        solves = matrix == np.fmin.reduce(matrix)
+    return solves
+
+
+def _solves_continuous(matrix: Errors, maximize: bool) -> NDArray[np.bool_]:
+    costs = np.ascontiguousarray(matrix, np.float64) * (-1 if maximize else 1)
+    goals: Floats = np.fmin.reduce(costs) + _core.median_deviations(costs, 1)
+    return costs <= goals

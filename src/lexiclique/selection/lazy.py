@@ -1,5 +1,6 @@
 """Lexicase that evaluates an individual on a case only when selection needs that error."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -48,8 +49,13 @@ def select_lazy(
 
     Args:
         evaluate: `evaluate(rows, case)` returns those individuals' errors on that case.
+        n_individuals: The size of the population.
+        n_cases: How many cases there are.
+        n: How many parents; by default one for each individual.
         method: "lexicase", "epsilon-dynamic", or "epsilon" with a given `epsilon`.
-        **options: `epsilon`, `cases` and `weights`. The rest is as for `select`.
+        seed: A whole number or a NumPy Generator.
+        maximize: Whether higher values are better.
+        **options: `epsilon`, `cases` and `weights`, as for `select`.
 
     Returns:
         The `parents`, and the number of `evaluations`.
@@ -63,8 +69,10 @@ def select_lazy(
         name = f"evaluate, on case {cases[place]},"
         return request.costs_of(as_told(evaluate(rows, cases[place]), len(rows), name))
 
-    shape, narrowing = (request.individuals, len(cases)), request.plan.for_core()
-    return LazySelection(*_core.lazy_lexicase(ask, *shape, narrowing, request.n, request.seed))
+    parents, evaluations = _core.lazy_lexicase(
+        ask, request.individuals, len(cases), request.plan.for_core(), request.n, request.seed
+    )
+    return LazySelection(parents, evaluations)
 
 
 class LazySelector:
@@ -80,10 +88,11 @@ class LazySelector:
 
     Args:
         known: Errors that need no evaluation, as an array that is masked where they are unknown.
+        threads: The cores to use; by default all.
 
     Attributes:
         evaluations: How many errors it has been told.
-        rounds: In how many rounds.
+        rounds: How many times `tell` has been called.
     """
 
     def __init__(
@@ -101,25 +110,27 @@ class LazySelector:
     ) -> None:
         self._request = LazyRequest(n_individuals, n_cases, n, method, seed, maximize, options)
         self._threads = as_threads(threads)
-        self.evaluations = self.rounds = 0
+        self.evaluations = 0
+        self.rounds = 0
         self._told: list[Cells] = []
         self._rounds: Rounds | None = None
         self._step = self._advance(_as_known(known, self._request))
 
     @property
     def done(self) -> bool:
+        """Whether all the parents are drawn."""
         return self._step.parents is not None
 
     @property
     def parents(self) -> Indices:
+        """The parents' rows. Raises `InputError` until it is done."""
         if self._step.parents is None:
             raise InputError("there are no parents until it is done; go on with ask and tell")
         return self._step.parents
 
     @property
     def errors(self) -> "np.ma.MaskedArray[Any, Any]":
-        """All that it was given and told, masked elsewhere. A later selector takes it as
-        `known`."""
+        """The errors known so far, masked elsewhere. Pass it to a later selector as `known`."""
         is_wide = any(cells.errors.dtype == object for cells in self._told)
         shape = (self._request.individuals, self._request.all_cases)
         errors = np.ma.array(np.zeros(shape, object if is_wide else np.float64), mask=True)
@@ -132,7 +143,10 @@ class LazySelector:
         return self._step.rows.copy(), self._step.cases.copy()
 
     def tell(self, errors: ArrayLike) -> None:
-        """One error for each pair that `ask` gave, in that order."""
+        """Give one error for each pair that `ask` gave, in that order.
+
+        None, NaN or a masked value stands for a failed evaluation.
+        """
         rows, cases = self._step.rows, self._step.cases
         if self.done:
             raise InputError("it is done, and needs no more errors")
@@ -150,6 +164,8 @@ class LazySelector:
 
 @dataclass(frozen=True)
 class Cells:
+    """Some errors, each with its row and its case."""
+
     rows: Indices
     cases: Indices
     errors: NDArray[Any]  # float64; or Python's numbers, if floats would round some
@@ -165,7 +181,7 @@ class Step:
 
 
 class LazyRequest:
-    """Making one checks it."""
+    """The checked arguments of a lazy selection."""
 
     def __init__(
         self,
@@ -191,15 +207,15 @@ class LazyRequest:
         if self.plan.elites:
             raise InputError("elites needs every total error, so it cannot be lazy")
         self.cases = np.arange(self.all_cases) if self.plan.cases is None else self.plan.cases
-        self.maximize, self.seed, self.options = (
-            as_flag(maximize, "maximize"),
-            as_seed(seed),
-            options,
-        )
+        self.maximize = as_flag(maximize, "maximize")
+        self.seed = as_seed(seed)
+        self.options = options
 
     def costs_of(self, errors: NDArray[Any]) -> Floats:
-        """Two rows: each error as a float of which less is better, and what rounding took from
-        it."""
+        """The errors as the core takes them, with lower always better.
+
+        The first row holds the nearest floats, and the second what that rounding left over.
+        """
         parts = np.zeros((2, len(errors)))
         if errors.dtype == object:
             parts[0] = [rounded(error) for error in errors]
@@ -228,11 +244,12 @@ class Rounds:
         used = places >= 0
         self._core.learn(told.rows[used], places[used], self._request.costs_of(told.errors[used]))
         rows, places = self._core.advance(number, threads, should_stop)
-        return Step(rows, self._request.cases[places], None if len(rows) else self._core.parents())
+        parents = None if len(rows) else self._core.parents()
+        return Step(rows, self._request.cases[places], parents)
 
 
 def as_told(errors: Any, count: int, name: str) -> NDArray[Any]:
-    """As `Cells` holds them. A masked error, or None, is a failed evaluation."""
+    """Check errors, and convert them for `Cells`. None or a masked value becomes NaN."""
     values = errors if isinstance(errors, np.ndarray) else np.array(errors, object)
     if values.shape != (count,):
         raise InputError(
@@ -247,7 +264,9 @@ def as_told(errors: Any, count: int, name: str) -> NDArray[Any]:
         return np.ma.filled(values.astype(np.float64), np.nan)
     numbers = exact_numbers(np.ma.filled(values.astype(object), np.nan)[:, None], name)
     floats = [rounded(number) for number in numbers]
-    is_exact = all(a == b or a != a for a, b in zip(floats, numbers, strict=True))
+    is_exact = all(
+        near == number or math.isnan(near) for near, number in zip(floats, numbers, strict=True)
+    )
     return np.array(floats) if is_exact else np.array(numbers, object)
 
 

@@ -25,10 +25,22 @@ def selection_probabilities(
     time_limit: float | None = 30,
     **options: Any,
 ) -> Floats:
-    """The exact chance that one event selects each row, under lexicase or an ε form.
+    """Compute each individual's exact chance of being selected in one event.
 
-    Takes `epsilon`, `cases` and `weights`. The problem is NP-hard, so this raises `TimeLimitError`
-    after `time_limit` seconds; `estimate_probabilities` always answers.
+    The problem is NP-hard, so this can fail; `estimate_probabilities` always answers.
+
+    Args:
+        errors: A row for each individual and a column for each case.
+        method: "lexicase", "epsilon", "epsilon-static" or "epsilon-dynamic".
+        maximize: Whether higher values are better.
+        time_limit: In seconds; None for no limit.
+        **options: `epsilon`, `cases` and `weights`, as for `select`.
+
+    Returns:
+        A probability for each row. They add up to 1.
+
+    Raises:
+        TimeLimitError: If it needs more than `time_limit`, or too much memory.
     """
     matrix = as_errors(errors)
     if method not in _EXACT_METHODS:
@@ -53,6 +65,8 @@ def selection_probabilities(
 
 @dataclass(frozen=True)
 class Estimate:
+    """For each row, its estimated chance of being selected, and that figure's standard error."""
+
     probabilities: Floats
     standard_errors: Floats
 
@@ -65,7 +79,18 @@ def estimate_probabilities(
     seed: Seed = None,
     **options: Any,
 ) -> Estimate:
-    """Estimate each row's chance from `draws` events. Takes the arguments of `select`."""
+    """Estimate each individual's chance of being selected in one event, by drawing many.
+
+    Args:
+        errors: A row for each individual and a column for each case.
+        method: Any method of `select` but "cohort".
+        draws: How many events. Four times as many halve the standard errors.
+        seed: The same seed gives the same estimate.
+        **options: The other arguments of `select`, except `n` and `elites`.
+
+    Returns:
+        An `Estimate`, with `probabilities` and `standard_errors` for each row.
+    """
     matrix = as_errors(errors)
     if method == "cohort":
         raise InputError("method 'cohort' splits once per call, so its events are not independent")

@@ -15,7 +15,7 @@ def selection_statistics(
         return {}
     times_selected = np.bincount(parents, minlength=len(matrix))
     ranks = _core.rank_totals(matrix, maximize, 1)
-    # Where the median lies between two totals, none lies between it and the better of them.
+    # Of two middle totals the better will do: whoever is worse than it is worse than the median.
     median_rank = np.sort(ranks)[(len(ranks) - 1) // 2]
     return {
         "distinct_parents": float(np.count_nonzero(times_selected)),

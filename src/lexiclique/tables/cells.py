@@ -10,6 +10,8 @@ from numbers import Real
 from typing import Any
 
 QUOTED = "\x01"  # stands for a separator inside quotes
+# The rows that a table's layout is judged from. More see rarer cells, but delay the first result.
+SAMPLE_ROWS = 40
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "-nan", "null", "nil", "none", "<na>", "##nan"}
 _INFINITE = re.compile(r"(?:##)?([+-]?)(?:inf|infinity|∞)")
@@ -22,6 +24,7 @@ _CONSTRUCTOR = re.compile(
 _BRACKETS = {"[": "]", "(": ")", "{": "}"}
 _BETWEEN_ITEMS = re.compile(rf"\s*[,;|{QUOTED}]\s*|\s+")
 _DECIMAL_COMMA = re.compile(rf"[+-]?\d[\d.]*[,{QUOTED}]\d+(e[+-]?\d+)?", re.IGNORECASE)
+_GROUPED_THOUSANDS = re.compile(r"[+-]?\d{1,3}(\.\d{3})+")
 
 
 class Kind(Enum):
@@ -36,7 +39,7 @@ def parse_number(text: str) -> Decimal | Fraction | float | None:
     """The exact value; NaN for a failed evaluation; None if the text is not a number."""
     text = text.strip().lower().replace("−", "-")
     if scalar := _NUMPY_SCALAR.fullmatch(text):
-        text = scalar[1] or scalar[2] or "?"
+        text = _inside_scalar(scalar)
     if text in _MISSING:
         return math.nan
     if text in ("true", "false"):
@@ -49,23 +52,24 @@ def parse_number(text: str) -> Decimal | Fraction | float | None:
     return Decimal(text) if _DECIMAL.fullmatch(text) else None
 
 
+def _inside_scalar(scalar: re.Match[str]) -> str:
+    """The 3 of `np.int64(3)`. An empty one gives a word, so that it is not read as missing."""
+    return scalar[1] or scalar[2] or "?"
+
+
 def is_word(cell: str) -> bool:
     return (
         parse_number(cell) is None
         and not _DECIMAL_COMMA.fullmatch(cell.strip())
-        and not _is_grouped(cell)
+        and not _GROUPED_THOUSANDS.fullmatch(cell.strip())
     )
-
-
-def _is_grouped(cell: str) -> bool:
-    return bool(re.fullmatch(r"[+-]?\d{1,3}(\.\d{3})+", cell.strip()))
 
 
 def split_list(text: str) -> list[str]:
     """The items of a list, with or without brackets. One that is never closed ends in `...`."""
     text = text.strip()
     if "np." in text:
-        text = _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2] or "?", text)
+        text = _NUMPY_SCALAR.sub(_inside_scalar, text)
     if made := _CONSTRUCTOR.fullmatch(text):
         text = made[1]
     while closing := _BRACKETS.get(text[:1]):
@@ -75,7 +79,7 @@ def split_list(text: str) -> list[str]:
 
 
 def kind_of(cells: Iterable[Any]) -> Kind:
-    """Of a column, from its first cells: text, or the values of a format that has types."""
+    """What a column holds, judged from some cells. They may be text or typed values."""
     kinds = set(map(_kind_of_cell, cells))
     order = (Kind.LISTS, Kind.PAIRS, Kind.NUMBERS, Kind.TEXT)
     return next((kind for kind in order if kind in kinds), Kind.EMPTY)
@@ -95,6 +99,7 @@ def _kind_of_cell(cell: Any) -> Kind:
         return Kind.PAIRS
     if not is_word(cell):
         return Kind.NUMBERS
+    # A list if most of its first few items are numbers.
     items = [item for item in split_list(cell[:2000])[:8] if item.strip(".…")]
     return Kind.LISTS if items and 2 * sum(map(_is_numeric, items)) > len(items) else Kind.TEXT
 

@@ -16,11 +16,18 @@ from lexiclique.options import Spelling, in_python
 from lexiclique.tables.cells import Kind, kind_of, parse_number
 from lexiclique.tables.names import Role, family, numbers_in, plain, role_of
 
+# Plain names that give away who wrote a table.
 _OUR_OWN = {"k-upper", "first-generation", "median-upper", "rate-upper"}
 _CLOJUSH = {"parent-uuids", "genetic-operators", "push-program", "plush-genome"}
 _CLOJUSH |= {"push-program-size", "plush-genome-size"}
+# Plain names of columns that may number the rows.
 _COUNTERS = {"location", "", "unnamed-0", "index", "row", "id", "ind", "individual"}
 _CANDIDATE_ROLES = (Role.ERRORS, Role.SCORES, Role.UNKNOWN)
+# In the ALife data standard: whether a row with this value is one living individual.
+_IS_INDIVIDUAL: dict[str, Callable[[float], bool]] = {
+    "destruction-time": lambda time: not 0 <= time < 1e18,
+    "num-orgs": lambda count: count == 1,
+}
 
 
 class NotAnArchiveError(InputError):
@@ -40,6 +47,8 @@ class Choice:
 
 @dataclass(frozen=True)
 class Layout:
+    """What the columns are for. Each is given by its place in `names`."""
+
     names: Sequence[str]
     cases: list[int]
     is_list: bool  # one column holds the whole error vector
@@ -48,12 +57,17 @@ class Layout:
     runs: list[int]  # these name the run
     steady: list[int]  # these might name a run or a generation, so they must not change within one
     counter: int | None  # numbers the rows of a generation
-    logged: list[int]
-    description: str
+    logged: list[int]  # their means are stored
+    description: str  # of the cases, for the user
 
     @property
     def labels(self) -> list[int]:
         return self.runs + self.steady
+
+    @property
+    def kept(self) -> list[int]:
+        """The columns whose cells a row carries beside its errors."""
+        return self.logged if self.counter is None else [*self.logged, self.counter]
 
     @property
     def is_clojush(self) -> bool:
@@ -63,7 +77,7 @@ class Layout:
 def choose_columns(
     names: Sequence[str], sample: Callable[[int], Sequence[Any]], choice: Choice
 ) -> Layout:
-    """`sample` gives a column's first cells."""
+    """Decide what each column is for. `sample(column)` gives that column's first cells."""
     return _Table(names, sample, choice).layout()
 
 
@@ -87,7 +101,8 @@ class _Table:
             self.roles[column] = Role.SCORES if self.kind(column) == Kind.LISTS else Role.TRAIT
         if "Y" not in names:  # R's row names, read back
             for column, name in enumerate(names[:2]):
-                self.roles[column] = Role.LABEL if name in ("X", "X.1") else self.roles[column]
+                if name in ("X", "X.1"):
+                    self.roles[column] = Role.LABEL
 
     def layout(self) -> Layout:
         if _OUR_OWN.intersection(map(plain, self.names)):
@@ -181,8 +196,11 @@ class _Table:
         return cases, self.roles[cases[0]] != Role.UNKNOWN
 
     def _candidates(self, families: dict[str, list[int]]) -> list[list[int]]:
-        """Each list, each numbered family, and the other numbers together. What is named as errors
-        is a candidate whatever it holds, so that it fails aloud if it cannot be read."""
+        """The groups of columns that could be the cases.
+
+        Each list is one, each numbered family is one, and all other numbers together are one. A
+        column named as errors is kept whatever it holds, so that a bad cell there is reported.
+        """
         candidates, loose = [], []
         for key, group in families.items():
             is_named = self.roles[group[0]] != Role.UNKNOWN
@@ -194,9 +212,13 @@ class _Table:
                 candidates.append(group)
             else:
                 loose += group
-        return candidates + [sorted(loose)] * bool(loose)
+        if loose:
+            candidates.append(sorted(loose))
+        return candidates
 
     def _plainly_right(self, candidates: list[list[int]], columns: list[int]) -> list[int] | None:
+        """The one candidate that must be the cases; None if the user has to say."""
+
         def those(test: Callable[[int], bool]) -> list[list[int]]:
             return [group for group in candidates if test(group[0])]
 
@@ -205,9 +227,11 @@ class _Table:
         if len(surest) == 1:
             return surest[0]
         vectors = those(lambda column: self._is_list(column) or "#" in family(self.names[column]))
-        if len(vectors) == 1 and self._is_list(vectors[0][0]):
-            is_alone = len(candidates) == 1
-            return vectors[0] if is_alone or self.roles[vectors[0][0]] == Role.SCORES else None
+        if len(vectors) == 1:
+            [vector] = vectors
+            if self._is_list(vector[0]):
+                is_alone = len(candidates) == 1
+                return vector if is_alone or self.roles[vector[0]] == Role.SCORES else None
         if len(candidates) > 1:
             return None
         [only] = candidates
@@ -228,31 +252,30 @@ class _Table:
         return self.kind(column) == Kind.LISTS
 
     def _is_numbered_in_turn(self, columns: list[int]) -> bool:
-        """As V1, V2, V3 are, and the quartiles q1, q3 are not."""
-        numbers = sorted((numbers_in(self.names[column]) or [-9])[-1] for column in columns)
-        is_family = len({family(self.names[column]) for column in columns}) == 1 and numbers[0] >= 0
-        return is_family and (len(columns) > 9 or all(b - a <= 1 for a, b in pairwise(numbers)))
+        """True for V1, V2, V3, and for ten or more with gaps; not for the quartiles q1, q3."""
+        names = [self.names[column] for column in columns]
+        if len(set(map(family, names))) > 1 or not all(map(numbers_in, names)):
+            return False
+        numbers = sorted(numbers_in(name)[-1] for name in names)
+        return len(columns) >= 10 or all(b - a <= 1 for a, b in pairwise(numbers))
 
     def _is_long_form(self, families: dict[str, list[int]]) -> bool:
         return bool(families.keys() & {"case", "test-case", "test"}) and len(families) > 1
 
     def _has_dead_or_counted_rows(self) -> bool:
         """In the ALife data standard, a phylogeny's rows can be ancestors, or stand for several."""
-        alive: dict[str, Callable[[float], bool]] = {
-            "destruction-time": lambda time: not 0 <= time < 1e18,
-            "num-orgs": lambda n: n == 1,
-        }
-        return any(
-            not is_individual(_as_float(cell))
-            for column, name in enumerate(self.names)
-            if (is_individual := alive.get(plain(name)))
-            for cell in self.sample(column)
-        )
+        for column, name in enumerate(self.names):
+            is_individual = _IS_INDIVIDUAL.get(plain(name))
+            if is_individual and not all(map(is_individual, map(_as_float, self.sample(column)))):
+                return True
+        return False
 
     def _refuse_time_series(self, clock: int | None) -> None:
         """Where no column is named as errors, one row at each time is a table of statistics."""
         is_named = self.choice.columns or self._with(Role.ERRORS) or self._with(Role.SCORES)
-        times = [] if clock is None or is_named else list(map(_as_float, self.sample(clock)))
+        if clock is None or is_named:
+            return
+        times = list(map(_as_float, self.sample(clock)))
         if len(times) > 1 and all(before < after for before, after in pairwise(times)):
             raise one_row_each(self.spell)
 
@@ -269,11 +292,12 @@ class _Table:
         if self.choice.generation_column == "":
             return None
         wanted = _COUNTERS if generation is None else {"location"}
-        counters = [column for column in columns if plain(self.names[column]) in wanted]
-        counting = (
-            c for c in counters if list(map(_as_float, self.sample(c)[:2])) in ([0, 1], [1, 2])
-        )
-        return next(counting, None)
+        for column in columns:
+            if plain(self.names[column]) in wanted:
+                first_two = list(map(_as_float, self.sample(column)[:2]))
+                if first_two in ([0, 1], [1, 2]):
+                    return column
+        return None
 
     def _question(self, candidates: list[list[int]]) -> InputError:
         if len(candidates) == 1:
@@ -294,7 +318,8 @@ class _Table:
             else f"{len(cases):,} columns, {self._list(cases)}"
         )
         numeric = [c for c in left_out if self.names[c] and self.kind(c) != Kind.TEXT]
-        text += f" (left out: {self._list(numeric)})" if numeric else ""
+        if numeric:
+            text += f" (left out: {self._list(numeric)})"
         if "score" in plain(name):
             text += f". If higher scores are better, they need {self.spell('maximize')}"
         return text

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 
 from lexiclique.exceptions import InputError
-from lexiclique.tables.cells import parse_number, split_list
+from lexiclique.tables.cells import SAMPLE_ROWS, parse_number, split_list
 from lexiclique.tables.columns import Choice, choose_columns
 from lexiclique.tables.names import Role, family, role_of
-
-_SAMPLE = 40  # rows
 
 
 def is_frame(errors: Any) -> bool:
@@ -18,21 +16,15 @@ def is_frame(errors: Any) -> bool:
 
 
 def cases_of(frame: Any, name: str) -> Any:
-    """An array, or a list of rows."""
-    is_pandas = hasattr(frame, "iloc")
-    has_numbers_as_names = is_pandas and frame.columns.dtype.kind in "iu"
-    names = (
-        ()
-        if has_numbers_as_names
-        else tuple(map(str, frame.columns.tolist() if is_pandas else frame.columns))
-    )
+    """The frame's errors, as an array or a list of rows. `name` is the argument's, for messages."""
+    names = _names_of(frame)
     if not len(frame) or _are_all_cases(names):
         return _values(frame)
 
-    by_place = frame.iloc if is_pandas else frame
+    by_place = frame.iloc if _is_pandas(frame) else frame
     try:
         layout = choose_columns(
-            names, lambda column: by_place[:_SAMPLE, column].to_list(), Choice(spell=_spell)
+            names, lambda column: by_place[:SAMPLE_ROWS, column].to_list(), Choice(spell=_spell)
         )
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
@@ -43,9 +35,21 @@ def cases_of(frame: Any, name: str) -> Any:
             )
     if layout.is_list:
         return [_as_vector(cell) for cell in by_place[:, layout.cases[0]].to_list()]
-    return _values(
-        by_place[:, sorted(layout.cases)]
-    )  # in the frame's order, as `cases=` counts them
+    cases = sorted(layout.cases)  # in the frame's order, as `cases=` counts them
+    return _values(by_place[:, cases])
+
+
+def _is_pandas(frame: Any) -> bool:
+    return hasattr(frame, "iloc")
+
+
+def _names_of(frame: Any) -> tuple[str, ...]:
+    """The columns' names; none if pandas has only numbered them."""
+    if not _is_pandas(frame):
+        return tuple(map(str, frame.columns))
+    if frame.columns.dtype.kind in "iu":
+        return ()
+    return tuple(map(str, frame.columns.tolist()))
 
 
 def _spell(option: str, value: Any = None) -> str:
@@ -67,11 +71,11 @@ def _as_vector(cell: Any) -> Any:
 
 
 def _values(frame: Any) -> Any:
-    """As floats where a mixture of types, or missing values, lose nothing that way."""
+    """The cells. Mixed types and missing values become floats, unless that could round some."""
     dtypes = set(frame.dtypes)
     if len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype):
         return frame.to_numpy()
-    if not hasattr(frame, "iloc"):
+    if not _is_pandas(frame):
         values = frame.to_numpy()
         return frame.rows() if _may_be_rounded(values) else values
     if all(dtype.kind in "biuf" for dtype in dtypes):
@@ -82,6 +86,8 @@ def _values(frame: Any) -> Any:
 
 
 def _may_be_rounded(values: Any) -> bool:
-    return values.dtype.kind == "f" and bool(
-        ((abs(values) >= 2**53) & (abs(values) <= 2**64)).any()
-    )
+    """Whether any float lies where a 64-bit integer has more digits than it keeps."""
+    if values.dtype.kind != "f":
+        return False
+    sizes = abs(values)
+    return bool(((sizes >= 2**53) & (sizes <= 2**64)).any())

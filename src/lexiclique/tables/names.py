@@ -11,7 +11,7 @@ class Role(Enum):
     RUN = auto()
     TREATMENT = auto()  # may tell runs apart
     LABEL = auto()  # only names a row, or sums it up
-    TRAIT = auto()  # no case either; but where one stands, unknown columns may be of its kind
+    TRAIT = auto()  # not a case either; and unknown columns beside one may be traits too
     FITNESS = auto()  # a trait if it is one number, and scores if it is a list
     ERRORS = auto()  # plainly each individual's errors
     SCORES = auto()  # likely so
