@@ -42,10 +42,12 @@ class Keep(StrEnum):
 
 @dataclass(frozen=True)
 class Stored:
+    """A generation as history holds it."""
+
     analysis: Analysis
     digest: str  # of the matrix
     is_auto: bool  # whether its tolerance was asked for as "auto"
-    time_limit: float = 0  # that every unproved ε has had
+    time_limit: float = 0  # the seconds of search that every unproved ε has had
     sample_of: int | None = None
     head_digest: str | None = None  # of all rows but the last, if that one may have been cut
 
@@ -58,14 +60,21 @@ class Stored:
 
     @property
     def settings(self) -> Settings:
-        """As they were asked for."""
+        """The settings as they were asked for, so with "auto" unresolved."""
         used = self.analysis.settings
         return replace(used, tolerance="auto") if self.is_auto else used
 
+    @property
+    def is_unproved(self) -> bool:
+        """Whether it has a curve on which some k is unproved."""
+        return self.analysis.exact is False
+
     def is_measured_as(self, settings: Settings, same_epsilons: bool = False) -> bool:
-        """Whether figures taken under `settings` can be added to these."""
+        """Whether figures taken under `settings` can be added to these. With `same_epsilons`, a
+        stored curve must have the same values of ε too."""
         ours = vars(self.settings if settings.tolerance == "auto" else self.analysis.settings)
-        if not (same_epsilons and self.analysis.similarity):
+        compares_epsilons = same_epsilons and self.analysis.similarity
+        if not compares_epsilons:
             ours = ours | {"epsilons": settings.epsilons}
         return ours == vars(settings)
 
@@ -91,17 +100,17 @@ class Stored:
 
     def remaining(self, request: Request) -> Request | None:
         """The part of a request that could add something; None if no part could."""
-        analysis, measures = self.analysis, request.measures - self.analysis.measures
+        missing = request.measures - self.analysis.measures
         has_more_time = request.time_limit > self.time_limit
-        settled = {p.epsilon for p in analysis.similarity if p.exact or not has_more_time}
+        settled = {p.epsilon for p in self.analysis.similarity if p.exact or not has_more_time}
         epsilons = tuple(each for each in request.settings.epsilons if each not in settled)
         if "similarity" in request.measures and epsilons:
             settings = replace(request.settings, epsilons=epsilons)
-            return Request(settings, measures | {"similarity"}, request.time_limit)
-        return replace(request, measures=measures) if measures else None
+            return Request(settings, missing | {"similarity"}, request.time_limit)
+        return replace(request, measures=missing) if missing else None
 
     def merged(self, other: "Stored") -> "Stored":
-        """All that two records of one matrix know."""
+        """Combine two records of one matrix, keeping the tightest figures of both."""
         analysis = self.analysis.merged(other.analysis)
         unproved = [point.epsilon for point in analysis.similarity if not point.exact]
         times = (max(self._time_at(each), other._time_at(each)) for each in unproved)
@@ -125,6 +134,8 @@ class Stored:
 
 @dataclass(frozen=True)
 class Entry:
+    """A matrix to be stored, with its place in history and the options for storing it."""
+
     run: str
     generation: int
     task: Task
@@ -143,7 +154,8 @@ class Entry:
         settings = dict(options)
         given = {name: settings.pop(name, None) for name in ENTRY_OPTIONS}
         task = Task.of(errors, Request.of(**settings))
-        cases, sample_of, keep = task.matrix.shape[1], given["sample_of"], given["keep_errors"]
+        cases = task.matrix.shape[1]
+        sample_of = given["sample_of"]
         if sample_of is not None:
             sample_of = as_count(sample_of, "sample_of", cases, limits.CELLS)
         flags = {
@@ -156,7 +168,9 @@ class Entry:
             task=task,
             tags=as_tags(given["tags"]),
             values=as_values(given["values"]),
-            keep_errors=Keep.AUTO if keep is None else Keep.of(keep),
+            keep_errors=Keep.AUTO
+            if given["keep_errors"] is None
+            else Keep.of(given["keep_errors"]),
             sample_of=None if sample_of == cases else sample_of,
             run_key=given["run_key"] and as_text(given["run_key"], "run_key"),
             **flags,
@@ -173,7 +187,7 @@ class Entry:
 
     @cached_property
     def outline(self) -> Stored:
-        """What is stored at once."""
+        """What is stored before the analysis: the digest, and the figures that cost nothing."""
         matrix = self.task.matrix
         return Stored(
             analysis=self.task.outline,
@@ -183,12 +197,13 @@ class Entry:
             head_digest=digest_of(matrix[:-1]) if self.may_be_cut and len(matrix) > 1 else None,
         )
 
-    def changed(self, **place: Any) -> "Entry":
-        """The same matrix on other terms. What was computed of it carries over."""
-        entry = replace(self, **place)
-        vars(entry).update(
-            {name: vars(self)[name] for name in vars(self).keys() - vars(entry).keys()}
-        )
+    def changed(self, **fields: Any) -> "Entry":
+        """A copy with other fields. It shares `packed` and `outline` if they are computed, so
+        change nothing that they depend on."""
+        entry = replace(self, **fields)
+        for cached in ("packed", "outline"):
+            if cached in vars(self):
+                vars(entry)[cached] = vars(self)[cached]
         return entry
 
     def prepare(self, packed: bytes | None = None) -> None:

@@ -32,7 +32,7 @@ def read(connection: Connection, place: Place) -> bytes | None:
 
 
 def write(connection: Connection, place: Place, state: bytes | None) -> None:
-    """None removes it."""
+    """Replace the checkpoint at a place; None only removes it."""
     connection.execute(delete(checkpoints).where(place.condition))
     if state:
         connection.execute(checkpoints.insert(), vars(place) | {"state": state})

@@ -27,6 +27,16 @@ class Member:
     group: Group
 
 
+@dataclass(frozen=True)
+class _Kind:
+    """What some generations of a run have in common. A run can have several kinds."""
+
+    run_id: int
+    settings_id: int
+    cases: int
+    sample_of: int | None
+
+
 def refuse_unlike(
     connection: Connection, measure: str, members: Mapping[int, Member], query: Query
 ) -> None:
@@ -37,9 +47,10 @@ def refuse_unlike(
     row = generations.c
     kinds = select(row.run_id, row.settings_id, row.cases, row.sample_of).distinct()
     kinds = kinds.where(row[measure].is_not(None), *chosen(generations, list(members), query))
-    panels: dict[Group, list[Any]] = {}
-    for kind in connection.execute(kinds):
-        panels.setdefault(members[kind.run_id].panel, []).append(kind)
+    panels: dict[Group, list[_Kind]] = {}
+    for run_id, settings_id, cases, sample_of in connection.execute(kinds):
+        kind = _Kind(run_id, settings_id, cases, sample_of)
+        panels.setdefault(members[run_id].panel, []).append(kind)
     for in_panel in panels.values():
         _refuse_samples_among_full(measure, members, in_panel)
         _refuse_other_settings(connection, measure, members, in_panel, query)
@@ -47,7 +58,7 @@ def refuse_unlike(
 
 
 def _refuse_samples_among_full(
-    measure: str, members: Mapping[int, Member], kinds: list[Any]
+    measure: str, members: Mapping[int, Member], kinds: list[_Kind]
 ) -> None:
     examples = {kind.sample_of is not None: kind for kind in kinds}
     if len(examples) > 1:
@@ -65,15 +76,18 @@ def _refuse_other_settings(
     connection: Connection,
     measure: str,
     members: Mapping[int, Member],
-    kinds: list[Any],
+    kinds: list[_Kind],
     query: Query,
 ) -> None:
-    names = set(FIGURES[measure].settings) - ({"epsilons"} if query.epsilon else set())
-    users = {kind.settings_id: kind.run_id for kind in kinds}
-    examples: dict[Settings, int] = {}
-    for row in connection.execute(select(settings).where(settings.c.id.in_(users))):
+    names = set(FIGURES[measure].settings)
+    if query.epsilon:  # the other points of a curve do not matter
+        names.discard("epsilons")
+    run_using = {kind.settings_id: kind.run_id for kind in kinds}
+    examples: dict[Settings, int] = {}  # a run for each combination of the settings that matter
+    for row in connection.execute(select(settings).where(settings.c.id.in_(run_using))):
         used = read_settings(row)
-        examples[Settings(**{name: getattr(used, name) for name in names})] = users[row.id]
+        relevant = Settings(**{name: getattr(used, name) for name in names})
+        examples[relevant] = run_using[row.id]
     if len(examples) > 1 and "tolerance" in names:
         examples = _with_auto_resolved(connection, examples, kinds, query)
     if len(examples) > 1:
@@ -86,9 +100,9 @@ def _refuse_other_settings(
 
 
 def _with_auto_resolved(
-    connection: Connection, examples: dict[Settings, int], kinds: list[Any], query: Query
+    connection: Connection, examples: dict[Settings, int], kinds: list[_Kind], query: Query
 ) -> dict[Settings, int]:
-    """Where "auto" always came to the same, it compares with that tolerance too."""
+    """If "auto" came to one tolerance in all these generations, count it as that tolerance."""
     run_ids = [kind.run_id for kind in kinds]
     came_to = select(generations.c.auto_tolerance).distinct().limit(2)
     came_to = came_to.where(generations.c.auto_tolerance.is_not(None))
@@ -106,7 +120,7 @@ def _refuse_other_cases(
     connection: Connection,
     measure: str,
     members: Mapping[int, Member],
-    kinds: list[Any],
+    kinds: list[_Kind],
     query: Query,
 ) -> None:
     """The number of cases may change over the generations, if it does so in every run."""

@@ -23,8 +23,9 @@ MIGRATIONS = Path(_core.build_file).parents[1] / "migrations"  # CMake installs 
 _MIGRATION_LOCK = int.from_bytes(b"lexiclq")
 _CHANGES_HISTORY = "changes history"
 _FULL_DISK = re.compile("disk is full|No space left|quota exceeded|disk I/O error")
-_FULL_SECONDS = 30  # for which a disk counts as full after a write has failed
+_FULL_SECONDS = 30  # how long a disk counts as full after a write has failed
 _LEAST_FREE_BYTES = 1_000_000
+# libpq's `host=… password=…` form, or a mistyped URL. Neither may become a file's name.
 _NOT_A_FILE = re.compile(
     r"^\s*(host|hostaddr|port|dbname|user|service)\s*=|password\s*="
     r"|^(postgres|sqlite|redis)[\w+]*(:|;|//)|:[^/]*@",
@@ -34,7 +35,7 @@ _one_migration = threading.Lock()  # Alembic's context is global
 
 
 def note_change_of_history(connection: Connection) -> None:
-    """This transaction must reach a SQLite database's own file, and not only its log."""
+    """Have this transaction copied from SQLite's log into the file itself once it commits."""
     connection.info[_CHANGES_HISTORY] = True
 
 
@@ -49,12 +50,11 @@ class Store:
         self._one_writer = threading.Lock()
         with no_fork():
             if address.get_backend_name() == "sqlite":
-                self.name = str(Path(address.database or "").absolute())
+                self.name = _absolute_path(address)
                 self._file = SqliteFile(Path(self.name), create)
                 self.engine = self._reader = self._file.engine
             else:
-                place = {"host": address.host, "port": address.port, "database": address.database}
-                self.name = sql.URL.create("postgresql").set(**place).render_as_string()  # type: ignore[arg-type]
+                self.name = postgresql.short_name(address)
                 self.engine = postgresql.make_engine(address)
                 self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
                 # Closing a socket would end the parent's session.
@@ -109,10 +109,12 @@ class Store:
             with connection.begin():
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
-            self._file.checkpoint(connection, always=connection.info.pop(_CHANGES_HISTORY, False))
+            changed_history = connection.info.pop(_CHANGES_HISTORY, False)
+            self._file.checkpoint(connection, always=changed_history)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
+        """Hold forks off, and turn the database's own failures into `ServiceError`."""
         try:
             with no_fork():
                 yield
@@ -124,12 +126,17 @@ class Store:
                 self._full_until = time.monotonic() + _FULL_SECONDS
             raise ServiceError(f"the database {self.name} cannot be used: {cause}") from None
 
+    def _read_revision(self) -> str | None:
+        with self.reading() as connection:
+            if not sql.inspect(connection).has_table(VERSION_TABLE):
+                return None
+            statement = sql.text(f"SELECT version_num FROM {VERSION_TABLE}")
+            revision: str | None = connection.scalar(statement)
+            return revision
+
     def _migrate(self) -> None:
         """In one transaction, so that an interrupted migration leaves the old schema whole."""
-        with self.reading() as connection:
-            found = None
-            if sql.inspect(connection).has_table(VERSION_TABLE):
-                found = connection.scalar(sql.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+        found = self._read_revision()
         if found == REVISION:
             return
         if found and found > REVISION:
@@ -152,11 +159,15 @@ class Store:
 
 
 def public_form(url: str) -> str:
-    """Without a password, and good in any working folder."""
+    """The URL without its password, or a file's absolute path."""
     address = _parse(url)
     if address.get_backend_name() == "sqlite":
-        return str(Path(address.database or "").absolute())
+        return _absolute_path(address)
     return postgresql.without_password(address)
+
+
+def _absolute_path(address: sql.URL) -> str:
+    return str(Path(address.database or "").absolute())
 
 
 def _parse(url: str) -> sql.URL:
@@ -170,10 +181,11 @@ def _parse(url: str) -> sql.URL:
         address = sql.make_url(url) if "://" in url else sql.URL.create("sqlite", database=url)
     except (sql.exc.ArgumentError, ValueError):
         raise InputError("the database URL cannot be parsed") from None
-    if address.get_backend_name() in ("postgres", "postgresql"):  # whichever driver it names
+    backend = address.get_backend_name()
+    if backend in ("postgres", "postgresql"):  # whichever driver it names
         return address.set(drivername="postgresql+psycopg")
     if (
-        address.get_backend_name() not in ("sqlite", "postgresql")
+        backend != "sqlite"
         or address.database == ":memory:"
         or (address.drivername == "sqlite" and not address.database)
     ):

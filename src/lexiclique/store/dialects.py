@@ -36,7 +36,8 @@ def upsert_in(dialect: str, table: sql.Table) -> sqlite.Insert | postgresql.Inse
 
 
 def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
-    """Written out, since both databases limit how many parameters a statement has."""
+    """`column IN (…)` with the values written out, as both databases limit a statement's
+    parameters."""
     listed = sql.bindparam(None, list(values), column.type, expanding=True, literal_execute=True)
     return column.in_(listed)
 
@@ -45,4 +46,6 @@ def within(column: ColumnElement[int], span: range | None) -> ColumnElement[bool
     if span is None:
         return sql.true()
     between = column.between(span.start, span.stop - 1)
-    return between if span.step == 1 else between & (column % span.step == span.start % span.step)
+    if span.step == 1:
+        return between
+    return between & (column % span.step == span.start % span.step)

@@ -111,9 +111,10 @@ def remove(connection: Connection, run_id: int, span: range) -> None:
     connection.execute(delete(generations).where(*chosen))
 
 
-def read_settings(row: Any, tolerance: str | None = None) -> Settings:
-    texts = (tolerance or row.tolerance, row.epsilons)
-    return _parse_settings(row.maximize, *texts, row.threshold, row.inclusive)
+def read_settings(row: Any, auto_tolerance: str | None = None) -> Settings:
+    """From a row of `settings`. An `auto_tolerance` takes the place of its "auto"."""
+    tolerance = auto_tolerance or row.tolerance
+    return _parse_settings(row.maximize, tolerance, row.epsilons, row.threshold, row.inclusive)
 
 
 @lru_cache
@@ -137,12 +138,15 @@ def _settings_id(connection: Connection, used: Settings) -> int:
         "epsilons": json.dumps(used.epsilons),
     }
     digest = {"digest": xxhash.xxh3_128_hexdigest(json.dumps(row, sort_keys=True).encode())}
-    while (found := connection.scalar(_SETTINGS_ID, digest)) is None:
+    while True:
+        found = connection.scalar(_SETTINGS_ID, digest)
+        if found is not None:
+            return int(found)
         connection.execute(upsert(connection, settings).on_conflict_do_nothing(), row | digest)
-    return int(found)
 
 
 def _pack(members: Iterable[int]) -> bytes:
+    """A bit for each row of the matrix, set for the clique's members."""
     return np.packbits(np.bincount(np.array(members, np.int64))).tobytes()
 
 

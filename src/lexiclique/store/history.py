@@ -46,14 +46,14 @@ def record(
     digest: str = jobs.LOCAL,
     is_provisional: bool = False,
 ) -> str | None:
-    """Store a generation, and return the job that analyzes it. `key` and `digest` are those of a
-    request to a service, which gets a job even if nothing is left to do."""
-    entered = enter(connection, entry, entry.outline)
-    run, analysis = entered.run, entered.stored.analysis
+    """Store a generation, and return the job that analyzes it, or None if nothing is left to do.
+    A request to a service, which gives its `key` and `digest`, always gets a job."""
+    entered = _enter(connection, entry, entry.outline)
+    run, stored = entered.run, entered.stored
     matrices.put(connection, run.id, entry.generation, entry.packed, entry.keep_errors)
-    is_answered = entered.stored.remaining(entry.task.request) is None
+    is_answered = stored.remaining(entry.task.request) is None
     if is_answered:
-        matrices.release(connection, run, entry.generation, analysis.exact is False)
+        matrices.release(connection, run, entry.generation, stored.is_unproved)
         if digest == jobs.LOCAL:
             return None
     order = jobs.Order(
@@ -65,19 +65,20 @@ def record(
         generation=entry.generation,
         is_provisional=is_provisional and entered.is_new,
     )
-    return jobs.submit(connection, order, analysis.as_json() if is_answered else None)
+    return jobs.submit(connection, order, stored.analysis.as_json() if is_answered else None)
 
 
 def record_analyzed(connection: Connection, entry: Entry, found: Stored) -> Entered:
     """Store a generation that was safe elsewhere, such as in an archive, while it was analyzed."""
-    entered = enter(connection, entry, found)
+    entered = _enter(connection, entry, found)
     if entry.keep_errors != Keep.NEVER:
         matrices.put(connection, entered.run.id, entry.generation, entry.packed, entry.keep_errors)
-        matrices.release(connection, entered.run, entry.generation, found.analysis.exact is False)
+        matrices.release(connection, entered.run, entry.generation, found.is_unproved)
     return entered
 
 
-def enter(connection: Connection, entry: Entry, found: Stored) -> Entered:
+def _enter(connection: Connection, entry: Entry, found: Stored) -> Entered:
+    """Store an entry's run, tags, figures and logged values, but not its matrix."""
     run = runs.lock(connection, entry.run, entry.run_key, create=True)
     runs.add_tags(connection, run, entry.tags)
     entered = add(connection, run, entry.generation, found, entry.replace)
@@ -101,7 +102,8 @@ def add(
     replace: bool = False,
     by_job: str = "",
 ) -> Entered:
-    """Merge what was found with what is stored. If the two conflict, `replace` drops the latter."""
+    """Merge what was found with what is stored. If the two conflict, raise; or with `replace`,
+    drop what is stored and stop its jobs. Under new settings, the job `by_job` is spared."""
     before = generations.read(connection, run.id, generation)
     settings = found.analysis.settings
     if before is None:
@@ -120,7 +122,7 @@ def add(
         found = before.merged(found)
         if found != before:
             generations.write(connection, run.id, generation, found, is_new=False)
-        if before.analysis.exact is False and found.analysis.exact:
+        if before.is_unproved and found.analysis.exact:
             checkpoints.drop(connection, run.id, only(generation))
     return Entered(run, found, is_new=before is None)
 
@@ -142,15 +144,18 @@ def queue(
 def log_selection(
     connection: Connection, statistics: Values, run_key: str, generation: int, digest: str
 ) -> None:
-    """Unless the matrix that was selected from has left history meanwhile."""
+    """Log a selection's statistics, unless its matrix has left history meanwhile."""
     run = runs.try_lock(connection, "key", run_key)
-    stored = generations.read(connection, run.id, generation) if run else None
-    if run and stored and stored.digest == digest:
+    if run is None:
+        return
+    stored = generations.read(connection, run.id, generation)
+    if stored and stored.digest == digest:
         logged.write(connection, run.id, generation, statistics)
 
 
 def lock_job(connection: Connection, job: Row) -> Locked | None:
-    """Its run, if it has one. Only the owner of that, or else of the job, may change the job."""
+    """Lock and return the job's run, if it has one. Raises unless whoever is acting owns that run
+    or, without a run, the job."""
     run = runs.try_lock(connection, "name", job["run"]) if job["run"] else None
     if run is None:
         people.require_owner(job["owner"], f"job {job['id']}")
@@ -161,8 +166,8 @@ def cancel(connection: Connection, job_id: str) -> None:
     """Cancelling the `analyze` that brought a generation takes it back; a recorded one stays."""
     job = job_lists.describe(connection, job_id)
     run = lock_job(connection, job)
-    is_active = jobs.read_held(connection, jobs.Claim(job_id), lock=True)
-    _, is_provisional = job_lists.read_terms(connection, job_id)
+    is_active = jobs.read_held(connection, jobs.Claim(job_id), lock=True) is not None
+    is_provisional = job_lists.read_terms(connection, job_id).is_provisional
     jobs.cancel(connection, job_id)
     if run and is_active and is_provisional:
         jobs.disown(connection, run.name, only(job["generation"]))

@@ -1,7 +1,7 @@
 """Jobs as users see them."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, case, func, select
 
@@ -29,12 +29,15 @@ def describe(connection: Connection, job_id: str) -> Row:
     return _as_row(job)
 
 
-def read_terms(connection: Connection, job_id: str) -> tuple[dict[str, Any], bool]:
-    """A job's options, and whether it is provisional."""
-    job = connection.execute(
-        select(_job.options, _job.is_provisional).where(_job.id == job_id)
-    ).one()
-    return json.loads(job.options), bool(job.is_provisional)
+class JobTerms(NamedTuple):
+    options: dict[str, Any]
+    is_provisional: bool
+
+
+def read_terms(connection: Connection, job_id: str) -> JobTerms:
+    terms = select(_job.options, _job.is_provisional).where(_job.id == job_id)
+    job = connection.execute(terms).one()
+    return JobTerms(json.loads(job.options), bool(job.is_provisional))
 
 
 def queues(connection: Connection) -> dict[str, Row]:
@@ -71,9 +74,10 @@ def overview(
 
     order = (case({"running": 0, "queued": 1}, value=_job.state, else_=2), _job.submitted.desc())
     page = select(_job.id).where(*of_run).order_by(*order, _job.id).limit(limit).offset(offset)
-    page = page if state is None else page.where(_job.state == state)
-    finding = case((_job.kind == "analysis", _job.result)).label("result")
-    chosen = select(*_SHOWN, _job.options, finding).where(_job.id.in_(page))
+    if state is not None:
+        page = page.where(_job.state == state)
+    result = case((_job.kind == "analysis", _job.result)).label("result")  # parents are too long
+    chosen = select(*_SHOWN, _job.options, result).where(_job.id.in_(page))
     rows = connection.execute(chosen.order_by(*order, _job.id))
     return {"queues": depths, "counts": counts, "total": total, "jobs": list(map(_as_listed, rows))}
 
@@ -92,11 +96,12 @@ def _as_row(job: Any) -> Row:
 def _as_listed(job: Any) -> Row:
     """In place of the result: whether it is `exact`, and as `progress` what is left unproved."""
     row = _as_row(job)
-    result, options = row.pop("result") or {}, json.loads(row.pop("options"))
+    result = row.pop("result") or {}
+    options = json.loads(row.pop("options"))
     if result.get("exact") is False:
         shown = ("epsilon", "k", "k_upper", "size", "upper_bound")
+        points = result.get("similarity", [result])  # a graph's clique is a point by itself
         row["progress"] = [
-            {name: point[name] for name in shown if name in point}
-            for point in result.get("similarity", [result])
+            {name: point[name] for name in shown if name in point} for point in points
         ]
     return row | {"exact": result.get("exact"), "time_limit": options.get("time_limit")}

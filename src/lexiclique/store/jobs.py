@@ -31,7 +31,7 @@ from lexiclique.system.environment import Environment
 KINDS = ("selection", "analysis")
 ACTIVE = ("queued", "running")
 LOCAL = "local"  # the digest of a job that no request made, and that nobody will ask about
-_HEAD_START = 3  # seconds for which workers leave such a job to the process that made it
+_HEAD_START_SECONDS = 3  # for which workers leave such a job to the process that made it
 
 _job = jobs.c
 _is_active = _job.state.in_(ACTIVE)
@@ -45,7 +45,7 @@ class Order:
     """A checked request for a job."""
 
     kind: str
-    key: str | None  # against repeats
+    key: str | None  # the Idempotency-Key, by which a repeated request is known
     digest: str
     options: dict[str, Any]
     matrix: bytes | None = None  # None if history holds it
@@ -56,13 +56,25 @@ class Order:
 
 @dataclass(frozen=True)
 class Claim:
+    """One attempt's hold on a job. A local process has no attempt, and holds any active job."""
+
     id: str
-    attempt: int | None = None  # None in a local process
+    attempt: int | None = None
     options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Any]:
         return {"job": self.id, "mine": self.attempt}
+
+
+@dataclass(frozen=True)
+class Held:
+    """A job that a claim still holds."""
+
+    run: str | None
+    generation: int | None
+    options: dict[str, Any]
+    is_local: bool
 
 
 def request_in(options: dict[str, Any]) -> Request:
@@ -100,21 +112,20 @@ def check_room(connection: Connection, order: Order, limits: Environment) -> Non
 
 @cache
 def _insertion(dialect: str, is_local: bool, is_done: bool) -> Any:
-    """Runs take turns. A job goes one turn behind the last of its run, or else behind the job
-    that is next; ahead of that, busy runs could starve it."""
-    in_queue = _job.kind == bindparam("queue")
-    in_line = (func.coalesce(_job.run, "") == bindparam("line")) & (
-        func.coalesce(_job.owner, "") == bindparam("person")
-    )
-    front = select(func.min(_job.turn) + 1).where(_job.state == "queued", in_queue)
-    behind_own = select(func.max(_job.turn) + 1).where(_job.state == "queued", in_queue, in_line)
-    fresh = upsert_in(dialect, jobs).values(
-        turn=func.coalesce(behind_own.scalar_subquery(), front.scalar_subquery(), 0),
-        due=Now() + _HEAD_START if is_local else 0,
+    """Runs take turns. A job goes one turn behind the last queued job of its run and owner. If
+    there is none, it goes behind the job that is next: ahead of that, busy runs could starve it."""
+    in_queue = (_job.state == "queued", _job.kind == bindparam("queue"))
+    same_run = func.coalesce(_job.run, "") == bindparam("run_or_empty")
+    same_owner = func.coalesce(_job.owner, "") == bindparam("owner_or_empty")
+    behind_next = select(func.min(_job.turn) + 1).where(*in_queue)
+    behind_own = select(func.max(_job.turn) + 1).where(*in_queue, same_run, same_owner)
+    insertion = upsert_in(dialect, jobs).values(
+        turn=func.coalesce(behind_own.scalar_subquery(), behind_next.scalar_subquery(), 0),
+        due=Now() + _HEAD_START_SECONDS if is_local else 0,
         submitted=Now(),
         ended=Now() if is_done else None,
     )
-    return fresh.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    return insertion.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
 
 
 def submit(connection: Connection, order: Order, result: Any = None) -> str:
@@ -135,8 +146,8 @@ def submit(connection: Connection, order: Order, result: Any = None) -> str:
         "is_provisional": order.is_provisional,
         "owner": people.acting.get(),
         "queue": order.kind,
-        "line": order.run or "",
-        "person": people.acting.get() or "",
+        "run_or_empty": order.run or "",
+        "owner_or_empty": people.acting.get() or "",
     }
     insertion = _insertion(connection.dialect.name, order.digest == LOCAL, result is not None)
     if connection.execute(insertion, row).rowcount == 0:  # it was sent twice at once
@@ -147,7 +158,7 @@ def submit(connection: Connection, order: Order, result: Any = None) -> str:
     return job_id
 
 
-_OLDEST = (
+_NEXT = (
     select(_job.id, _job.attempt, _job.options)
     .where(_job.state == "queued", _job.kind == bindparam("queue"), _job.due <= Now())
     .order_by(_job.turn, _job.submitted)
@@ -168,7 +179,7 @@ _MATRIX = (
 
 def claim(connection: Connection, kind: str, worker: str, lease: float) -> Claim | None:
     """Take the job whose turn it is."""
-    job = connection.execute(_OLDEST, {"queue": kind}).first()
+    job = connection.execute(_NEXT, {"queue": kind}).first()
     if job is None:
         return None
     attempt = job.attempt + 1
@@ -187,17 +198,20 @@ def _held_by(claim: Claim) -> ColumnElement[bool]:
     return _is_mine if claim.attempt else _is_active & (_job.id == bindparam("job"))
 
 
-def read_held(connection: Connection, claim: Claim, lock: bool = False) -> Any:
+def read_held(connection: Connection, claim: Claim, lock: bool = False) -> Held | None:
     """The job, if it is still this attempt's. With `lock` it stays so until the commit."""
     held = select(_job.run, _job.generation, _job.options, _job.digest).where(_held_by(claim))
-    return connection.execute(held.with_for_update() if lock else held, claim.parameters).first()
+    job = connection.execute(held.with_for_update() if lock else held, claim.parameters).first()
+    if job is None:
+        return None
+    return Held(job.run, job.generation, json.loads(job.options), is_local=job.digest == LOCAL)
 
 
 def set_time_limit(connection: Connection, job_id: str, time_limit: float) -> bool:
-    """Of a job that has not ended; its search follows. False if it has ended."""
+    """Change a job's time limit, which a running search follows. False if the job has ended."""
     job = read_held(connection, Claim(job_id), lock=True)
     if job:
-        options = json.dumps(json.loads(job.options) | {"time_limit": time_limit})
+        options = json.dumps(job.options | {"time_limit": time_limit})
         connection.execute(update(jobs).where(_job.id == job_id).values(options=options))
     return job is not None
 
@@ -249,6 +263,7 @@ def remove(connection: Connection, job_id: str) -> None:
 
 
 def abort(connection: Connection, which: ColumnElement[bool], **outcome: str) -> None:
+    """End the active jobs that meet a condition, whoever holds them, and drop their matrices."""
     ending = update(jobs).where(which, _is_active).values(ended=Now(), progress=None, **outcome)
     if connection.execute(ending).rowcount:
         ended = select(_job.id).where(_job.id == payloads.c.job_id, _job.state == outcome["state"])
@@ -264,8 +279,8 @@ def _of_run(run: str, span: range | None = None) -> ColumnElement[bool]:
 
 
 def disown(connection: Connection, run: str, span: range | None, but: str = "") -> None:
-    """These generations are leaving history. Their jobs stop, and can bring none of them back: an
-    idempotency key that comes again is a new request, and no job can be extended."""
+    """Cut the jobs, `but` for one, off from generations that are leaving history. They stop, and
+    can bring none back: a repeated idempotency key is a new request, and no job can be extended."""
     theirs = _of_run(run, span) & (_job.id != but)
     abort(connection, theirs, state="cancelled")
     connection.execute(delete(payloads).where(payloads.c.job_id.in_(select(_job.id).where(theirs))))

@@ -16,15 +16,22 @@ from lexiclique.store.schema import logged
 def add(
     connection: Connection, run: Locked, generation: int, values: Values, replace: bool = False
 ) -> None:
-    """A selection statistic always replaces the last: the run goes on from its latest parents."""
+    """Log values. Another value for a logged name is a conflict, unless `replace`. A selection
+    statistic always replaces the last, as the run goes on from its latest parents."""
     own = {name: value for name, value in values.items() if name not in SELECTION_STATISTICS}
-    if own and (taken := own.keys() & read_tags(connection, run.id).keys()):
-        raise InputError(f"{min(taken)!r} is a tag of this run; log your value under another name")
+    if own:
+        _refuse_names_of_tags(connection, run, own)
     if own and not replace:
         place = (logged.c.run_id == run.id, logged.c.generation == generation)
         before = select(logged.c.name, logged.c.value).where(*place, logged.c.name.in_(own))
         check_values(run.name, generation, dict(connection.execute(before).all()), own)
     write(connection, run.id, generation, values)
+
+
+def _refuse_names_of_tags(connection: Connection, run: Locked, values: Values) -> None:
+    taken = values.keys() & read_tags(connection, run.id).keys()
+    if taken:
+        raise InputError(f"{min(taken)!r} is a tag of this run; log your value under another name")
 
 
 def write(connection: Connection, run_id: int, generation: int, values: Values) -> None:

@@ -1,5 +1,7 @@
 """The matrices that are kept, so that generations can be measured again."""
 
+from typing import Any
+
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, select, update
 
@@ -45,8 +47,10 @@ def read(connection: Connection, run_id: int, generation: int) -> bytes | None:
 def read_all(
     connection: Connection, run_id: int, span: range | None, with_values: bool = False
 ) -> dict[int, Kept]:
-    columns = _column["generation", "keep", "size", *["matrix"] * with_values]
-    chosen = select(*columns).where(*_in_span(run_id, span)).execution_options(binary=True)
+    chosen: Any = select(_column.generation, _column.keep, _column.size)
+    if with_values:
+        chosen = chosen.add_columns(_column.matrix)
+    chosen = chosen.where(*_in_span(run_id, span)).execution_options(binary=True)
     return {
         row.generation: Kept(Keep(row.keep), row.size, row.matrix if with_values else b"")
         for row in connection.execute(chosen.order_by(_column.generation))
@@ -54,7 +58,7 @@ def read_all(
 
 
 def drop(connection: Connection, run: Locked, span: range | None) -> None:
-    """Those that a pending analysis needs go when it ends."""
+    """Delete matrices. One that a pending analysis needs is marked, and goes when that ends."""
     needed = among(_column.generation, jobs.pending_generations(connection, run.name))
     chosen = _in_span(run.id, span)
     connection.execute(update(matrices).where(*chosen, needed).values(keep=Keep.NEVER.value))
@@ -91,7 +95,8 @@ def _thin(connection: Connection, run: Locked) -> None:
 def choose_surplus(sizes: dict[int, int], budget: int) -> list[int]:
     """The generations to drop, so that the rest fit. Each is the one that leaves the shortest gap;
     the first and the last go only when no other is left."""
-    kept, total = np.array(sorted(sizes)), sum(sizes.values())
+    kept = np.array(sorted(sizes))
+    total = sum(sizes.values())
     surplus = []
     while total > budget:
         gaps_left = kept[2:] - kept[:-2]

@@ -5,7 +5,7 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, func, select
 
 from lexiclique.diversity.measures import FIGURES
 from lexiclique.exceptions import InputError
@@ -19,11 +19,12 @@ from lexiclique.store.schema import generations, logged, settings
 from lexiclique.store.values import check_measure
 
 BEST = "best_total_error"
-_Z = NormalDist().inv_cdf(0.975)
+_Z = NormalDist().inv_cdf(0.975)  # for a 95% interval
 
 
 def outcomes(store: Store, found: list[Found], query: Query) -> list[Row]:
-    measure, run_ids = query.measure or BEST, [run.id for run in found]
+    measure = query.measure or BEST
+    run_ids = [run.id for run in found]
     if measure in FIGURES and measure != BEST:
         raise InputError(f"measure must be {BEST} or a logged value, not {measure!r}")
     with store.reading() as connection:
@@ -34,14 +35,15 @@ def outcomes(store: Store, found: list[Found], query: Query) -> list[Row]:
             )
         solved_at = solving_generations(connection, measure, run_ids, query)
         last = _last_generations(connection, measure, run_ids, query)
-        judged = _last_generations(connection, measure, run_ids, query, only_full=True)
+        judged = _runs_to_judge(connection, measure, run_ids, query)
     groups: dict[Group, list[int]] = {}
     for run in found:
         if run.id in last:
             groups.setdefault(Group.of(run.name, run.tags, query.by), []).append(run.id)
 
     rows = []
-    for group, own in sorted(groups.items(), key=lambda item: item[0].order):
+    for group in sorted(groups, key=lambda group: group.order):
+        own = groups[group]
         successes = sorted(solved_at[run_id] for run_id in own if run_id in solved_at)
         lower, upper = wilson_interval(len(successes), len(own))
         row = {
@@ -51,10 +53,7 @@ def outcomes(store: Store, found: list[Found], query: Query) -> list[Row]:
             "rate": len(successes) / len(own),
             "rate_lower": lower,
             "rate_upper": upper,
-            **{
-                name: float(np.quantile(successes, share)) if successes else None
-                for name, share in QUARTILES.items()
-            },
+            **_quartiles(successes),
             "unknown": sum(run_id not in judged for run_id in own),
             "last_generation": max(last[run_id] for run_id in own),
             "solved_at": successes,
@@ -63,8 +62,14 @@ def outcomes(store: Store, found: list[Found], query: Query) -> list[Row]:
     return rows
 
 
+def _quartiles(numbers: list[int]) -> Row:
+    if not numbers:
+        return dict.fromkeys(QUARTILES)
+    return {name: float(np.quantile(numbers, share)) for name, share in QUARTILES.items()}
+
+
 def wilson_interval(successes: int, runs: int) -> tuple[float, float]:
-    """The 95% interval of a rate (Wilson 1927), which holds up at 0 and at all."""
+    """The 95% interval of a rate (Wilson 1927), which is sound at rates of 0 and 1 too."""
     spread = _Z * math.sqrt(successes * (runs - successes) / runs + _Z**2 / 4)
     centre, scale = successes + _Z**2 / 2, runs + _Z**2
     lower = (centre - spread) / scale if successes > 0 else 0.0
@@ -75,22 +80,24 @@ def wilson_interval(successes: int, runs: int) -> tuple[float, float]:
 def solving_generations(
     connection: Connection, measure: str, run_ids: list[int], query: Query
 ) -> dict[int, int]:
-    """Each solved run's first generation at the goal. A sample of the cases never counts, and
-    under `maximize` there is no goal but a given one."""
-    table, conditions = _rows_of(measure, run_ids, query, only_full=True)
-    firsts = select(table.c.run_id, func.min(table.c.generation)).group_by(table.c.run_id)
+    """Each solved run's first generation at the goal. The best total on a sample of the cases
+    never counts, and under `maximize` there is no goal but a given one."""
     goal = query.solved or 0
+    is_reached: ColumnElement[bool]
     if measure == BEST:
+        table = generations
         best, maximizes = generations.c[BEST], _maximizing()
         is_reached = ~maximizes & (best <= goal)
         if query.solved is not None:
             is_reached |= maximizes & (best >= goal)
     else:
+        table = logged
         is_reached = logged.c.value <= goal
-    return dict(connection.execute(firsts.where(is_reached, *conditions)).all())
+    firsts = _per_run(func.min, table, run_ids, query).where(_can_judge(measure), is_reached)
+    return dict(connection.execute(firsts).all())
 
 
-def _maximizing() -> Any:
+def _maximizing() -> ColumnElement[bool]:
     return generations.c.settings_id.in_(select(settings.c.id).where(settings.c.maximize))
 
 
@@ -99,25 +106,35 @@ def _any_maximizes(connection: Connection, run_ids: list[int]) -> bool:
     return connection.scalar(one.limit(1)) is not None
 
 
-def _rows_of(
-    measure: str, run_ids: list[int], query: Query, only_full: bool
-) -> tuple[Any, list[Any]]:
+def _per_run(aggregate: Any, table: Table, run_ids: list[int], query: Query) -> Select[Any, Any]:
+    """Each run's id, with the least or greatest of its chosen generations in a table."""
+    return (
+        select(table.c.run_id, aggregate(table.c.generation))
+        .where(among(table.c.run_id, run_ids), within(table.c.generation, query.generations))
+        .group_by(table.c.run_id)
+    )
+
+
+def _can_judge(measure: str) -> ColumnElement[bool]:
+    """Whether a row can show that its run is solved."""
+    return generations.c.sample_of.is_(None) if measure == BEST else logged.c.name == measure
+
+
+def _runs_to_judge(
+    connection: Connection, measure: str, run_ids: list[int], query: Query
+) -> set[int]:
     table = generations if measure == BEST else logged
-    conditions = [among(table.c.run_id, run_ids), within(table.c.generation, query.generations)]
-    if only_full:
-        is_full = generations.c.sample_of.is_(None)
-        conditions.append(is_full if measure == BEST else logged.c.name == measure)
-    return table, conditions
+    lasts = _per_run(func.max, table, run_ids, query).where(_can_judge(measure))
+    return set(connection.scalars(lasts))
 
 
 def _last_generations(
-    connection: Connection, measure: str, run_ids: list[int], query: Query, only_full: bool = False
+    connection: Connection, measure: str, run_ids: list[int], query: Query
 ) -> dict[int, int]:
-    """Of the runs that have anything stored; or anything by which they can be judged."""
+    """Each run's last generation that is recorded or, if the measure is a logged value, logged."""
+    tables = [generations] if measure == BEST else [generations, logged]
     lasts: dict[int, int] = {}
-    for source in [measure] if only_full else dict.fromkeys([BEST, measure]):
-        table, conditions = _rows_of(source, run_ids, query, only_full)
-        ends = select(table.c.run_id, func.max(table.c.generation)).group_by(table.c.run_id)
-        for run_id, last in connection.execute(ends.where(*conditions)):
+    for table in tables:
+        for run_id, last in connection.execute(_per_run(func.max, table, run_ids, query)):
             lasts[run_id] = max(last, lasts.get(run_id, 0))
     return lasts

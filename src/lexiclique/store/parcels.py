@@ -43,6 +43,6 @@ def receive(connection: Connection, parcel: Parcel, digest: str) -> None:
             is_wanted = stored.is_measured_as(request.settings) and stored.remaining(request)
             if is_wanted and (number, request) not in waiting:
                 history.queue(connection, run, number, request, digest)
-        matrices.release(connection, run, number, stored.analysis.exact is False)
+        matrices.release(connection, run, number, stored.is_unproved)
     for number, values in parcel.logged.items():
         logged.add(connection, run, number, values)

@@ -51,7 +51,7 @@ def holder_of(connection: Connection, digest: str) -> str | None:
 
 
 def use_link(connection: Connection, nonce: str, lifetime: float) -> bool:
-    """Whether this is its first use."""
+    """Note that a sign-in link was used, and return whether this is its first use."""
     connection.execute(delete(used_links).where(used_links.c.used < Now() - 2 * lifetime))
     use = upsert(connection, used_links).values(nonce=nonce, used=Now()).on_conflict_do_nothing()
     return connection.execute(use.execution_options(preserve_rowcount=True)).rowcount == 1

@@ -73,7 +73,7 @@ def give_back(connection: Connection, piece: Piece, report: bytes) -> None:
 
 
 def abandon(connection: Connection, worker: str) -> None:
-    """The worker has died."""
+    """Make a dead worker's pieces overdue, so that their searches take them back at once."""
     connection.execute(update(pieces).where(_piece.worker == worker).values(due=0))
 
 
@@ -88,6 +88,6 @@ def withdraw(connection: Connection, claim: Claim, numbers: list[int]) -> None:
 
 
 def withdraw_all(connection: Connection, claim: Claim) -> None:
-    """With those that earlier attempts left."""
+    """Delete this attempt's pieces, and any that earlier attempts left."""
     theirs = (_piece.job_id == claim.id, _piece.attempt <= claim.attempt)
     connection.execute(delete(pieces).where(*theirs))

@@ -24,7 +24,7 @@ from lexiclique.store.schema import curves, generations, matrices, settings
 from lexiclique.store.summary import summarize
 from lexiclique.store.values import runs_having
 
-_RUNS_AT_ONCE = 20
+_RUNS_AT_ONCE = 20  # more need fewer queries, but more memory
 _HOLES_SHOWN = 5
 
 _TOLERANCE = func.coalesce(generations.c.auto_tolerance, settings.c.tolerance).label("tolerance")
@@ -47,7 +47,8 @@ def _check_epsilon(connection: Connection, found: list[Found], epsilon: float) -
     points = select(curves.c.epsilon).where(among(curves.c.run_id, _ids(found)))
     if connection.scalar(points.where(curves.c.epsilon == epsilon).limit(1)):
         return
-    if stored := sorted(set(connection.scalars(points.limit(limits.EPSILONS)))):
+    stored = sorted(set(connection.scalars(points.limit(limits.EPSILONS))))
+    if stored:
         raise InputError(
             f"epsilon {epsilon} is on no stored curve; they have {', '.join(map(str, stored))}"
         )
@@ -56,8 +57,8 @@ def _check_epsilon(connection: Connection, found: list[Found], epsilon: float) -
 def _by_run(
     store: Store, found: list[Found], statement: Select[Any]
 ) -> Iterator[tuple[Found, list[Any]]]:
-    """Each run, in the order of `found`, with its rows of a statement whose last column is its
-    id."""
+    """Each run with its rows, in the order of `found`. The statement takes the parameter `runs`,
+    and its last column is the run's id."""
     for start in range(0, len(found), _RUNS_AT_ONCE):
         some = found[start : start + _RUNS_AT_ONCE]
         rows: dict[int, list[Any]] = {run.id: [] for run in some}
@@ -92,8 +93,8 @@ def _history(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
     tolerance = cache(read_tolerance)
     for run, stored in _by_run(store, found, statement):
         rows = [
-            dict(zip(HISTORY, (run.name, *figures, tolerance(used)), strict=True))
-            for *figures, used, _sample_of, _run_id in stored
+            dict(zip(HISTORY, (run.name, *figures, tolerance(tolerance_text)), strict=True))
+            for *figures, tolerance_text, _sample_of, _run_id in stored
         ]
         if optional:
             with store.reading() as connection:
@@ -101,9 +102,8 @@ def _history(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
             for row in stored:
                 if row.sample_of:
                     values.setdefault(row.generation, {})["sample_of"] = row.sample_of
-            rows = _with_optional(
-                rows, values, dict.fromkeys([*HISTORY, *optional]) | {"run": run.name}
-            )
+            blank = dict.fromkeys([*HISTORY, *optional]) | {"run": run.name}
+            rows = _with_optional(rows, values, blank)
         yield from (with_tags(row, run.tags) for row in rows)
 
 
@@ -157,29 +157,13 @@ def _curves(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
 
 
 def describe_runs(store: Store, found: list[Found], query: Query) -> Iterator[Row]:
-    column = generations.c
-    totals = select(
-        column.run_id,
-        func.count().label("generations"),
-        func.min(column.generation).label("first_generation"),
-        func.max(column.generation).label("last_generation"),
-        func.count(case((~column.exact, 1))).label("unproved"),
-    )
-    totals = totals.where(within(column.generation, query.generations))
-    latest = totals.where(among(column.run_id, _ids(found))).group_by(column.run_id).subquery()
-    is_latest = (column.run_id == latest.c.run_id) & (column.generation == latest.c.last_generation)
-    chosen = select(latest, _TOLERANCE).select_from(
-        latest.join(generations, is_latest).join(settings)
-    )
-    sizes = select(matrices.c.run_id, func.sum(matrices.c.size)).group_by(matrices.c.run_id)
     with store.reading() as connection:
-        stored = {row.run_id: row for row in connection.execute(chosen)}
-        chosen_sizes = connection.execute(sizes.where(among(matrices.c.run_id, _ids(found))))
-        kept_bytes = dict(chosen_sizes.all())
+        totals = _read_totals(connection, _ids(found), query.generations)
+        kept_bytes = _read_kept_bytes(connection, _ids(found))
         pending = jobs.count_pending(connection)
         missing = {
-            run_id: row.last_generation - row.first_generation + 1 - row.generations
-            for run_id, row in stored.items()
+            run_id: total.last_generation - total.first_generation + 1 - total.generations
+            for run_id, total in totals.items()
         }
         holes = _find_holes(connection, [run_id for run_id, count in missing.items() if count])
     tolerance = cache(read_tolerance)
@@ -191,12 +175,45 @@ def describe_runs(store: Store, found: list[Found], query: Query) -> Iterator[Ro
             "pending": pending.get(run.name, 0),
             "missing": missing.get(run.id, 0),
             "holes": holes.get(run.id),
-            "kept_bytes": int(kept_bytes.get(run.id, 0)),
+            "kept_bytes": kept_bytes.get(run.id, 0),
         }
-        if total := stored.get(run.id):
-            row |= {name: value for name, value in total._asdict().items() if name in RUNS}
-            row["tolerance"] = tolerance(total.tolerance)
+        if run.id in totals:
+            total = totals[run.id]
+            row |= {
+                "generations": total.generations,
+                "first_generation": total.first_generation,
+                "last_generation": total.last_generation,
+                "unproved": total.unproved,
+                "tolerance": tolerance(total.tolerance),
+            }
         yield with_tags(row, run.tags)
+
+
+def _read_totals(connection: Connection, run_ids: list[int], span: range | None) -> dict[int, Any]:
+    """For each run that has generations in the span: their counts, and the last one's tolerance."""
+    column = generations.c
+    totals = (
+        select(
+            column.run_id,
+            func.count().label("generations"),
+            func.min(column.generation).label("first_generation"),
+            func.max(column.generation).label("last_generation"),
+            func.count(case((~column.exact, 1))).label("unproved"),
+        )
+        .where(within(column.generation, span), among(column.run_id, run_ids))
+        .group_by(column.run_id)
+        .subquery()
+    )
+    is_last = (column.run_id == totals.c.run_id) & (column.generation == totals.c.last_generation)
+    with_last = totals.join(generations, is_last).join(settings)
+    rows = connection.execute(select(totals, _TOLERANCE).select_from(with_last))
+    return {row.run_id: row for row in rows}
+
+
+def _read_kept_bytes(connection: Connection, run_ids: list[int]) -> dict[int, int]:
+    sizes = select(matrices.c.run_id, func.sum(matrices.c.size)).group_by(matrices.c.run_id)
+    rows = connection.execute(sizes.where(among(matrices.c.run_id, run_ids)))
+    return {run_id: int(size) for run_id, size in rows}
 
 
 def _find_holes(connection: Connection, run_ids: list[int]) -> dict[int, str | None]:
@@ -215,14 +232,24 @@ def _find_holes(connection: Connection, run_ids: list[int]) -> dict[int, str | N
 def describe_holes(numbers: list[int]) -> str | None:
     """The gaps that are longer than the run's stride, as in `3-9, 12`. A run that records every
     tenth generation has none, though its last one may come early."""
-    steps = [after - before for before, after in pairwise(numbers)]
-    stride = min(steps[:-1] if len(steps) > 2 else steps) if len(steps) > 1 else 1
+    stride = _stride(numbers)
     holes = [
         str(before + 1) if after - before == 2 else f"{before + 1}-{after - 1}"
         for before, after in pairwise(numbers)
         if after - before > stride
     ]
-    return ", ".join(holes[:_HOLES_SHOWN] + ["…"] * (len(holes) > _HOLES_SHOWN)) or None
+    if len(holes) > _HOLES_SHOWN:
+        holes = [*holes[:_HOLES_SHOWN], "…"]
+    return ", ".join(holes) or None
+
+
+def _stride(numbers: list[int]) -> int:
+    steps = [after - before for before, after in pairwise(numbers)]
+    if len(steps) < 2:  # too few to show a pattern
+        return 1
+    if len(steps) > 2:
+        steps.pop()  # the last generation may come early
+    return min(steps)
 
 
 def _present(store: Store, found: list[Found], query: Query) -> list[Row]:

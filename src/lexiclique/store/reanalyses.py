@@ -1,4 +1,4 @@
-"""Turning a wish to measure stored generations again into jobs."""
+"""Planning the jobs that measure stored generations again."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,7 +22,7 @@ class Reanalysis:
 def plan(
     connection: Connection, query: Query, given: dict[str, Any], replace: bool, digest: str
 ) -> Reanalysis:
-    """Settings that are not `given` stay as each generation has them."""
+    """Queue what is left to do. Settings that are not `given` stay as each generation has them."""
     planned = Reanalysis()
     for found in runs.find(connection, query):
         run = runs.lock(connection, found.name)
@@ -33,27 +33,31 @@ def plan(
             planned.jobs.append(job.id)
         for number, stored in generations.read_all(connection, run.id, query.generations).items():
             waiting = pending.get(number, [])
-            request = _request(stored, [job.request for job in waiting], given, replace)
+            requested = [job.request for job in waiting]
+            request = _request(stored, requested, given, replace)
             _check_tolerance(request, stored, run.name)
-            is_other = not stored.is_measured_as(request.settings, replace and "epsilons" in given)
             if not replace:
                 stored.check_settings(request.settings, run.name, number)
-            is_queued = any(job.request == request for job in waiting)
-            if is_queued or not (is_other or stored.remaining(request)):
+            same_epsilons = replace and "epsilons" in given
+            overwrites = not stored.is_measured_as(request.settings, same_epsilons)
+            is_needed = overwrites or stored.remaining(request) is not None
+            if request in requested or not is_needed:
                 continue
             if number not in kept:
                 planned.not_kept.setdefault(run.name, []).append(number)
                 continue
-            for outdated in waiting if is_other else []:
-                jobs.cancel(connection, outdated.id)
+            if overwrites:
+                for outdated in waiting:
+                    jobs.cancel(connection, outdated.id)
             jobs.confirm(connection, run.name, number)
-            planned.jobs.append(history.queue(connection, run, number, request, digest, is_other))
+            planned.jobs.append(history.queue(connection, run, number, request, digest, overwrites))
     return planned
 
 
 def _request(
     stored: Stored, waiting: list[Request], given: dict[str, Any], replace: bool
 ) -> Request:
+    """All that is stored or waiting for a generation, with the `given` options laid over it."""
     measures = stored.analysis.measures.union(*(request.measures for request in waiting))
     times = [request.time_limit for request in waiting if "similarity" in request.measures]
     if stored.analysis.similarity:

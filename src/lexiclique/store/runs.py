@@ -30,7 +30,7 @@ class Locked:
 class Found:
     id: int
     name: str
-    tags: dict[str, str | None]  # every tag that any run found with it has
+    tags: dict[str, str | None]  # None for a tag that only other runs of the same query have
 
 
 _LOCK = {
@@ -43,7 +43,8 @@ _REVISE = update(runs).where(runs.c.id == bindparam("run")).values(revision=runs
 
 
 def try_lock(connection: Connection, column: str, value: str | int) -> Locked | None:
-    """The run with this `id`, `name` or `key`, for changing it."""
+    """Lock the run with this `id`, `name` or `key` for a change: check its owner, and raise its
+    revision. None if there is no such run."""
     found = connection.execute(_LOCK[column], {"wanted": value}).first()
     if found is None:
         return None
@@ -54,19 +55,22 @@ def try_lock(connection: Connection, column: str, value: str | int) -> Locked | 
 
 
 def lock(connection: Connection, name: str, key: str | None = None, create: bool = False) -> Locked:
-    """By the `key` from opening it, if that is given, and else by name."""
+    """Lock a run by the `key` from opening it, if that is given, and else by name."""
     if key:
-        if run := try_lock(connection, "key", key):
+        run = try_lock(connection, "key", key)
+        if run is None:
+            raise NotFoundError(f"the run {name!r} has been deleted since it was opened")
+        return run
+    while True:  # another transaction may make or delete the run at the same time
+        run = try_lock(connection, "name", name)
+        if run:
             return run
-        raise NotFoundError(f"the run {name!r} has been deleted since it was opened")
-    while not (run := try_lock(connection, "name", name)):
         if not create:
             raise NotFoundError(f"there is no run named {name!r}")
         new = upsert(connection, runs).values(
             name=name, key=uuid.uuid4().hex, owner=people.acting.get()
         )
         connection.execute(new.on_conflict_do_nothing())
-    return run
 
 
 def id_of(connection: Connection, name: str) -> int | None:
@@ -93,7 +97,8 @@ def add_tags(connection: Connection, run: Locked, values: dict[str, str]) -> dic
 def set_tags(
     connection: Connection, run: Locked, values: dict[str, str], remove: Iterable[str] = ()
 ) -> None:
-    if stale := [*values, *remove]:
+    stale = [*values, *remove]
+    if stale:
         connection.execute(delete(tags).where(tags.c.run_id == run.id, tags.c.key.in_(stale)))
     if values:
         rows = [{"run_id": run.id, "key": key, "value": value} for key, value in values.items()]
@@ -135,11 +140,11 @@ def find(connection: Connection, query: Query) -> list[Found]:
     names = _find_names(connection, query)
     if not names:
         _refuse_unknown_tags(connection, query.tags)
-    labels = connection.execute(select(tags).where(among(tags.c.run_id, names))).all()
-    keys = sorted({label.key for label in labels})
+    tag_rows = connection.execute(select(tags).where(among(tags.c.run_id, names))).all()
+    keys = sorted({tag.key for tag in tag_rows})
     found = {run_id: Found(run_id, name, dict.fromkeys(keys)) for run_id, name in names.items()}
-    for label in labels:
-        found[label.run_id].tags[label.key] = label.value
+    for tag in tag_rows:
+        found[tag.run_id].tags[tag.key] = tag.value
     return sorted(found.values(), key=lambda run: run.name)
 
 
@@ -154,11 +159,8 @@ def _find_names(connection: Connection, query: Query) -> dict[int, str]:
     literal = set(connection.scalars(select(runs.c.name).where(runs.c.name.in_(query.runs))))
     patterns = [name for name in query.runs if name not in literal]
     for pattern in patterns:
-        if not set(pattern) & set("*?["):
-            every_name = connection.scalars(select(runs.c.name))
-            like = [name for name in every_name if name in pattern or pattern in name]
-            hint = f"; did you mean {min(like)!r}?" if like else ""
-            raise NotFoundError(f"there is no run named {pattern!r}{hint}")
+        if not any(wildcard in pattern for wildcard in "*?["):
+            raise _unknown_run(connection, pattern)
     if not patterns:
         chosen = chosen.where(runs.c.name.in_(literal))
     return {
@@ -166,6 +168,13 @@ def _find_names(connection: Connection, query: Query) -> dict[int, str]:
         for run_id, name in connection.execute(chosen)
         if name in literal or any(fnmatchcase(name, pattern) for pattern in patterns)
     }
+
+
+def _unknown_run(connection: Connection, wanted: str) -> NotFoundError:
+    names = connection.scalars(select(runs.c.name))
+    similar = [name for name in names if name in wanted or wanted in name]
+    hint = f"; did you mean {min(similar)!r}?" if similar else ""
+    return NotFoundError(f"there is no run named {wanted!r}{hint}")
 
 
 def _refuse_unknown_tags(connection: Connection, wanted: Iterable[str]) -> None:

@@ -23,8 +23,8 @@ from lexiclique.exceptions import ServiceError
 from lexiclique.system import forks
 
 _LOCK_SECONDS = 60
-_READER_SECONDS = 3  # that a checkpoint waits for queries to end
-_LOG_BYTES = 16_000_000
+_READER_SECONDS = 3  # how long a checkpoint, and so its writer, waits for queries to end
+_LOG_BYTES = 16_000_000  # a longer log needs fewer checkpoints, but slows reading
 # Matrices of megabytes pass through: large pages write them faster, and freed ones need no wiping.
 _NEW_FILE_PRAGMAS = "PRAGMA page_size=16384; PRAGMA auto_vacuum=INCREMENTAL"
 # SQLite's own checkpoints do not wait for readers, and would leave half a commit in the file.
@@ -49,7 +49,7 @@ class SqliteFile:
         self.is_read_only = not self.is_missing and not all(
             os.access(place, os.W_OK, effective_ids=True) for place in (self.path, self.path.parent)
         )
-        self._is_held_up = False
+        self._is_held_up = False  # a reader kept the last checkpoint from finishing
         if self.is_missing:  # a database in memory lasts only as long as its connection
             self.use_copy()
         elif not self.is_read_only:
@@ -60,7 +60,7 @@ class SqliteFile:
             self._use(partial(_connect_to_read, self.path), sql.NullPool)
 
     def use_copy(self) -> None:
-        """From now on, work on a temporary copy."""
+        """Switch to a temporary copy of the file and its log."""
         self._folder = tempfile.TemporaryDirectory(prefix="lexiclique-")
         weakref.finalize(self, self._folder.cleanup)
         copy = Path(self._folder.name, "copy.db")
@@ -79,15 +79,13 @@ class SqliteFile:
         driver = connection.connection.cursor()
         driver.execute(f"PRAGMA busy_timeout={1000 * patience}")
         try:
-            # It does not wait for another process's checkpoint, hence the loop.
-            while (is_busy := _try_checkpoint(driver)) and time.monotonic() < deadline:
-                time.sleep(0.001)
+            is_done = _checkpoint_by(deadline, driver)
         finally:
             driver.execute(f"PRAGMA busy_timeout={1000 * _LOCK_SECONDS}")
-        if is_busy and not self._is_held_up:
+        if not is_done and not self._is_held_up:
             message = "Another program keeps reading %s. Until it stops, %s is part of that file."
             logging.getLogger("lexiclique").warning(message, self.path, log.name)
-        self._is_held_up = is_busy
+        self._is_held_up = not is_done
 
     def shrink(self, connection: sql.Connection) -> None:
         """A file that 0.1.0 made cannot shrink this way; it reuses the space."""
@@ -107,11 +105,16 @@ class SqliteFile:
         weakref.finalize(self, _close_for_good, self.engine).atexit = False
 
 
-def _try_checkpoint(driver: sql.engine.interfaces.DBAPICursor) -> bool:
-    """Whether others kept it from finishing."""
-    driver.execute("PRAGMA wal_checkpoint(FULL)")
-    [(is_busy, _logged, _copied)] = driver.fetchall()
-    return bool(is_busy)
+def _checkpoint_by(deadline: float, driver: sql.engine.interfaces.DBAPICursor) -> bool:
+    """Whether it finished. SQLite does not wait for another process's checkpoint, so this does."""
+    while True:
+        driver.execute("PRAGMA wal_checkpoint(FULL)")
+        [(is_busy, _logged, _copied)] = driver.fetchall()
+        if not is_busy:
+            return True
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.001)
 
 
 def _close_for_good(engine: sql.Engine) -> None:
@@ -142,6 +145,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 
 def _connect_to_read(path: Path) -> sqlite3.Connection:
-    """Without a log, nobody has the file open; and SQLite could not make one."""
+    """For a read-only file or folder. If there is no log, nobody has the file open, and it is read
+    as immutable because SQLite could not make a log there."""
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     return sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, isolation_level=None)

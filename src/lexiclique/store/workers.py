@@ -7,7 +7,7 @@ from lexiclique.store.dialects import Now, upsert
 from lexiclique.store.schema import jobs, pieces, workers
 
 SIGN_SECONDS = 2  # between a worker's signs
-_LIVE_SECONDS = 5 * SIGN_SECONDS
+_LIVE_SECONDS = 5 * SIGN_SECONDS  # a busy machine may miss a few signs
 _FORGET_SECONDS = 3_600
 
 _worker = workers.c
