@@ -5,6 +5,7 @@ Nothing of an archive is added to a stored run before it is clear that the two a
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 
 from lexiclique.archives.discovery import Source, is_whole_series
@@ -46,15 +47,17 @@ class _Run:
     tags: dict[str, str]
     origin: Origin
     unchecked: set[int] = field(default_factory=set)  # stored, and not yet met in the archive
-    is_claimed: bool = False
+    is_opened: bool = False  # its tags and origin are stored
 
 
 class Archive:
     """The files that share one name. A column or a key may split them into several runs."""
 
     def __init__(self, catalogue: Backend, files: list[Source], terms: Terms) -> None:
-        self._catalogue, self._files, self._terms = catalogue, files, terms
-        self._runs: dict[str, _Run] = {}
+        self._catalogue = catalogue
+        self._files = files
+        self._terms = terms
+        self._runs: dict[str, _Run] = {}  # by the name that the reader gives
         self._is_surveyed = False
 
     def steps(
@@ -66,20 +69,20 @@ class Archive:
     def finish(self) -> None:
         """Once all is read without a conflict: add the tags, though no generation may be new."""
         for run in self._runs.values():
-            self._claim(run)
+            self._open(run)
 
     def _step(self, generation: Generation) -> Step:
-        run, terms = self._run(generation.run), self._terms
+        run = self._run(generation.run)
         entry = self._entry(run, generation)
         stored = run.stored.generations.get(entry.generation)
-        if stored and not terms.replace:
+        if stored and not self._terms.replace:
             entry = _checked(entry, stored)
             run.unchecked.discard(entry.generation)
         if stored is None or entry.replace:
             if run.unchecked and not self._is_surveyed:
                 self._survey()
-            self._claim(run)
-        stored = run.stored.generations.get(entry.generation)
+            self._open(run)
+        stored = run.stored.generations.get(entry.generation)  # the survey may have deleted it
         is_needed = stored is None or self._adds(entry, stored, run.stored)
         return Step(entry.changed(run_key=run.stored.key), stored, is_needed)
 
@@ -101,6 +104,7 @@ class Archive:
         return entry
 
     def _adds(self, entry: Entry, stored: Stored, run: Parcel) -> bool:
+        """Whether storing the entry would change anything."""
         found, number = entry.outline, entry.generation
         return (
             not stored.is_of_same_matrix(found)
@@ -119,41 +123,34 @@ class Archive:
     def _find_run(self, read_as: str) -> _Run:
         first, terms = self._files[0], self._terms
         origin = Origin(first.identity + read_as.removeprefix(first.run), first.real_path)
-        name = as_text(terms.prefix + read_as, "run")
-        # The same file is the same run, unless a prefix asks for one of its own.
-        known = [
-            each
-            for each in self._catalogue.runs_from(origin.identity)
-            if each.startswith(terms.prefix)
-        ]
-        name = known[0] if known and name not in known else name
+        name = self._name_for(read_as, origin)
         stored = self._catalogue.find(name) or Parcel(name)
-
         check_tags(name, stored.tags, terms.tags)
-        before = stored.origin
-        is_other_file = before and before.identity != origin.identity and Path(before.file).exists()
-        if before and is_other_file and stored.generations and not terms.replace:
-            raise OtherRunError(
-                f"the run {name!r} is already stored from another file, {before.file}. Give this "
-                f"one a name of its own with a prefix (prefix=, --prefix), or {REPLACE_HINT}"
-            )
-        # The tag `folder` never takes the place of one that the user set.
-        folder = (
-            as_tags({"folder": first.folder})
-            if first.folder and "folder" not in stored.tags
-            else {}
-        )
-        return _Run(stored, folder | terms.tags, origin, set(stored.generations))
+        if not terms.replace:
+            _refuse_other_file(stored, origin)
+        tags = terms.tags
+        if first.folder and "folder" not in stored.tags:  # the user's own tag `folder` stays
+            tags = as_tags({"folder": first.folder}) | tags
+        return _Run(stored, tags, origin, unchecked=set(stored.generations))
 
-    def _claim(self, run: _Run) -> None:
+    def _name_for(self, read_as: str, origin: Origin) -> str:
+        """The same file is the same run, under any name, unless a prefix asks for another."""
+        prefix = self._terms.prefix
+        name = as_text(prefix + read_as, "run")
+        from_same_file = self._catalogue.runs_from(origin.identity)
+        known = [each for each in from_same_file if each.startswith(prefix)]
+        return known[0] if known and name not in known else name
+
+    def _open(self, run: _Run) -> None:
         is_current = run.tags.items() <= run.stored.tags.items() and run.origin == run.stored.origin
-        if not run.is_claimed and not is_current:
+        if not run.is_opened and not is_current:
             opening = self._catalogue.open(run.stored.run, run.tags, origin=run.origin)
             run.stored = replace(run.stored, key=opening.key)
-        run.is_claimed = True
+        run.is_opened = True
 
     def _survey(self) -> None:
-        """Read the whole archive once more, and compare it with history before anything changes."""
+        """Read the whole archive once more, and compare it with history before anything changes.
+        With `replace`, delete the stored generations that it contradicts or lacks."""
         self._is_surveyed = True
         terms = self._terms
         wanted = terms.reading.generations if terms.replace else None
@@ -162,17 +159,24 @@ class Archive:
         for source, reading in plan_reading(self._files, quietly):
             for generation in _read(source, reading, must_be_whole=terms.replace):
                 run = self._run(generation.run)
-                own = stale.setdefault(generation.run, self._presumed_stale(run))
-                if stored := run.stored.generations.get(generation.number):
-                    entry = self._entry(run, generation)
-                    if stored.is_of_same_matrix(entry.outline):
-                        own.discard(generation.number)
-                    elif terms.replace:
-                        own.add(generation.number)
-                    elif not entry.has_grown_from(stored):
-                        stored.check_matrix(entry.outline, entry.run, entry.generation)
+                if generation.run not in stale:
+                    stale[generation.run] = self._presumed_stale(run)
+                self._compare(run, generation, stale[generation.run])
         for read_as, numbers in stale.items():
             self._delete(self._runs[read_as].stored, numbers)
+
+    def _compare(self, run: _Run, generation: Generation, stale: set[int]) -> None:
+        """Note whether the stored generation is `stale`. Without `replace`, raise if it differs."""
+        stored = run.stored.generations.get(generation.number)
+        if stored is None:
+            return
+        entry = self._entry(run, generation)
+        if stored.is_of_same_matrix(entry.outline):
+            stale.discard(generation.number)
+        elif self._terms.replace:
+            stale.add(generation.number)
+        elif not entry.has_grown_from(stored):
+            stored.check_matrix(entry.outline, entry.run, entry.generation)
 
     def _presumed_stale(self, run: _Run) -> set[int]:
         """What `replace` deletes unless the archive has it. One file of a series speaks only for
@@ -182,17 +186,28 @@ class Archive:
         return set(filter(self._terms.reading.wanted, run.stored.generations))
 
     def _delete(self, stored: Parcel, numbers: set[int]) -> None:
-        """In as few steps as leave the others, and from the end, so that a start always remains."""
-        spans: list[range] = []
-        is_joined = False
-        for number in sorted(stored.generations):
-            if number in numbers:
-                start = spans.pop().start if is_joined else number
-                spans.append(range(start, number + 1))
-                del stored.generations[number]
-            is_joined = number in numbers
+        """Delete neighbours in one step, and the last first: a crash then leaves a run's start."""
+        spans = []
+        for is_stale, neighbours in groupby(sorted(stored.generations), lambda n: n in numbers):
+            if is_stale:
+                stretch = list(neighbours)
+                spans.append(range(stretch[0], stretch[-1] + 1))
+        for number in numbers:
+            stored.generations.pop(number, None)
         for span in reversed(spans):
             self._catalogue.remove(stored.run, span, only_matrices=False)
+
+
+def _refuse_other_file(stored: Parcel, origin: Origin) -> None:
+    """If the run's earlier file is gone, this may be that file in a new place."""
+    before = stored.origin
+    if before is None or before.identity == origin.identity or not stored.generations:
+        return
+    if Path(before.file).exists():
+        raise OtherRunError(
+            f"the run {stored.run!r} is already stored from another file, {before.file}. Give this "
+            f"one a name of its own with a prefix (prefix=, --prefix), or {REPLACE_HINT}"
+        )
 
 
 def _checked(entry: Entry, stored: Stored) -> Entry:
@@ -202,7 +217,7 @@ def _checked(entry: Entry, stored: Stored) -> Entry:
         return entry
     if not entry.has_grown_from(stored):
         stored.check_matrix(entry.outline, entry.run, entry.generation)
-    is_auto = entry.outline.is_auto and stored.is_auto  # it may come to something else by now
+    is_auto = entry.outline.is_auto and stored.is_auto  # more rows may give it another value
     asked = entry.task.request.settings if is_auto else entry.task.settings
     stored.check_settings(asked, entry.run, entry.generation)
     return entry.changed(replace=True)

@@ -1,4 +1,4 @@
-"""Analyzing many archives: read one generation at a time, and keep a bounded number in flight."""
+"""Analyzing many archives: read one generation at a time, and analyze a few at once."""
 
 import glob
 import os
@@ -31,14 +31,32 @@ from lexiclique.runs.archived import Archive, Step, Terms
 from lexiclique.runs.backend import Backend
 from lexiclique.system.files import Paths
 
-_NAMES_IN_A_QUERY = 50  # as a URL is short
+_NAMES_IN_A_QUERY = 50  # more would not fit in a URL, so all runs are asked for instead
 
 
 @dataclass(frozen=True)
-class _Flight:
+class _Item:
+    """A generation that was read, with where it came from."""
+
     step: Step
     source: Source
     size: int  # its bytes in the file
+
+
+@dataclass
+class _Position:
+    """How far a file has been read, and how many of those bytes the progress bar will be given."""
+
+    reached: int = 0
+    taken: int = 0
+
+    def move_to(self, offset: int) -> None:
+        self.reached = offset
+
+    def take_new_bytes(self) -> int:
+        new = self.reached - self.taken
+        self.taken = self.reached
+        return new
 
 
 @dataclass
@@ -67,7 +85,7 @@ class Batch:
         ) as bar:
             task = bar.add_task("Analyzing", total=sum(source.size for source in sources))
             self._advance = partial(bar.advance, task)
-            self._fly(self._read(sources))
+            self._measure_all(self._read(sources))
 
     def rows(self) -> Iterator[Row]:
         """The history of the generations that were read."""
@@ -76,73 +94,85 @@ class Batch:
             if row["generation"] in self.done.get(row["run"], ()):
                 yield row
 
-    def _fly(self, flights: Iterator[_Flight]) -> None:
+    def _measure_all(self, items: Iterator[_Item]) -> None:
         cores = as_threads(self.threads)
-        width = self.in_flight if self.catalogue.is_remote else cores
+        at_once = self.in_flight if self.catalogue.is_remote else cores
         stopping = threading.Event()
-        flying: dict[Future[None], _Flight] = {}
-        with ThreadPoolExecutor(width) as pool:
+        unfinished: dict[Future[None], _Item] = {}
+        with ThreadPoolExecutor(at_once) as pool:
             try:
-                first = list(islice(flights, width))
+                first = list(islice(items, at_once))
                 threads = max(1, cores // max(1, len(first)))  # few get more cores each
-                for flight in chain((first.pop(0) for _ in range(len(first))), flights):
-                    work = (flight.step.entry, flight.step.stored, threads, stopping.is_set)
-                    flying[pool.submit(self.catalogue.measure, *work)] = flight
-                    self._land(flying, room=width + 1)
-                self._land(flying, room=0)
+                for item in chain(_drain(first), items):
+                    entry, stored = item.step.entry, item.step.stored
+                    future = pool.submit(
+                        self.catalogue.measure, entry, stored, threads, stopping.is_set
+                    )
+                    unfinished[future] = item
+                    self._collect(unfinished, most_left=at_once + 1)
+                self._collect(unfinished, most_left=0)
             finally:
                 stopping.set()
                 pool.shutdown(cancel_futures=True)
 
-    def _land(self, flying: dict[Future[None], _Flight], room: int) -> None:
-        """Wait until no more than `room` generations are unfinished."""
-        while len(flying) > room:
-            for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                flight = flying.pop(future)
+    def _collect(self, unfinished: dict[Future[None], _Item], most_left: int) -> None:
+        """Wait until no more than `most_left` generations are unfinished."""
+        while len(unfinished) > most_left:
+            for future in wait(unfinished, return_when=FIRST_COMPLETED).done:
+                item = unfinished.pop(future)
                 try:
                     future.result()
                 except (InputError, JobError) as error:
-                    place = f"{flight.source.path}: generation {flight.step.entry.generation}"
-                    self.failures.setdefault(flight.source, InputError(f"{place}: {error}"))
-                    self._advance(flight.size)
+                    place = f"{item.source.path}: generation {item.step.entry.generation}"
+                    self.failures.setdefault(item.source, InputError(f"{place}: {error}"))
+                    self._advance(item.size)
                 else:
-                    self._note_done(flight)
+                    self._note_done(item)
 
-    def _note_done(self, flight: _Flight) -> None:
-        self.done.setdefault(flight.step.entry.run, set()).add(flight.step.entry.generation)
-        self._advance(flight.size)
+    def _note_done(self, item: _Item) -> None:
+        self.done.setdefault(item.step.entry.run, set()).add(item.step.entry.generation)
+        self._advance(item.size)
 
-    def _read(self, sources: Sequence[Source]) -> Iterator[_Flight]:
-        for _, of_run in groupby(sources, lambda source: source.run):
-            files = list(of_run)
-            archive, is_announced = Archive(self.catalogue, files, self.terms), False
-            for source, reading in plan_reading(files, self.terms.reading):
-                positions = [0]
-                try:
-                    for generation, step in archive.steps(source, reading, positions.append):
-                        if not is_announced:
-                            self.announce(source, generation)
+    def _read(self, sources: Sequence[Source]) -> Iterator[_Item]:
+        for _, files in groupby(sources, lambda source: source.run):
+            yield from self._read_archive(list(files))
+
+    def _read_archive(self, files: list[Source]) -> Iterator[_Item]:
+        """The generations that need analyzing. The others count as done."""
+        archive = Archive(self.catalogue, files, self.terms)
+        is_announced = False
+        for source, reading in plan_reading(files, self.terms.reading):
+            position = _Position()
+            try:
+                for generation, step in archive.steps(source, reading, position.move_to):
+                    if not is_announced:
+                        self.announce(source, generation)
                         is_announced = True
-                        self.read_files.add(source.path.resolve())
-                        flight = _Flight(step, source, positions[-1] - positions.pop(0))
-                        if step.is_needed:
-                            yield flight
-                        else:
-                            self._note_done(flight)
-                except InputError as error:
-                    self._fail(source, error)
-                    if isinstance(error, ConflictError) or self.terms.replace:
-                        break  # the run's other files would be spliced onto what is stored
-                finally:
-                    self._advance(source.size - positions[0])
-            else:
-                archive.finish()
+                    self.read_files.add(source.path.resolve())
+                    item = _Item(step, source, position.take_new_bytes())
+                    if step.is_needed:
+                        yield item
+                    else:
+                        self._note_done(item)
+            except InputError as error:
+                self._fail(source, error)
+                if isinstance(error, ConflictError) or self.terms.replace:
+                    return  # the run's other files would be spliced onto what is stored
+            finally:
+                self._advance(source.size - position.taken)
+        archive.finish()
 
     def _fail(self, source: Source, error: InputError) -> None:
         is_named = str(error).startswith(f"{source.path}: ")
         self.failures.setdefault(
             source, error if is_named else type(error)(f"{source.path}: {error}")
         )
+
+
+def _drain(items: list[_Item]) -> Iterator[_Item]:
+    """Empties the list as it goes, so that the list keeps no matrix in memory."""
+    while items:
+        yield items.pop(0)
 
 
 def as_terms(
@@ -193,9 +223,12 @@ def analyze_archives(
     warn = partial(warnings.warn, category=ArchiveWarning, stacklevel=2)
     batch = Batch(catalogue, as_terms(warn, **options), threads)
     batch.run(find_sources(expand(paths), warn), Console(stderr=True) if progress else None)
-    if failures := list(batch.failures.values()):
-        stored = f"\nThe other files are stored (runs: {len(batch.done):,})." * bool(batch.done)
-        raise type(failures[0])("\n".join(map(str, failures)) + stored)
+    if batch.failures:
+        failures = list(batch.failures.values())
+        lines = [str(failure) for failure in failures]
+        if batch.done:
+            lines.append(f"The other files are stored (runs: {len(batch.done):,}).")
+        raise type(failures[0])("\n".join(lines))
     if not batch.done:
         raise InputError("no generation was found to analyze")
     return Table(batch.rows())

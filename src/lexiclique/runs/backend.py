@@ -17,7 +17,7 @@ from lexiclique.results.query import Query
 @dataclass(frozen=True)
 class Opening:
     key: str  # stands for this very run, also after a change of name
-    added_tags: dict[str, str]
+    added_tags: dict[str, str]  # those that the run did not have before
 
 
 class Backend(ABC):
@@ -26,7 +26,7 @@ class Backend(ABC):
     open_runs: WeakSet[Any]
 
     def find(self, run: str) -> Parcel | None:
-        """All that is stored of a run, but the values of its matrices."""
+        """All that is stored of a run, without the matrices' values; None if it is unknown."""
         try:
             return self.export(run, None, with_matrices=False)
         except NotFoundError:
@@ -53,18 +53,22 @@ class Backend(ABC):
         tags: dict[str, str] | None = None,
         remove: Iterable[str] = (),
         name: str | None = None,
-    ) -> None: ...
+    ) -> None:
+        """Set `tags`, `remove` others, and give the run a new `name`, all in one step."""
 
     @abstractmethod
-    def remove(self, run: str, span: range | None, only_matrices: bool) -> None: ...
+    def remove(self, run: str, span: range | None, only_matrices: bool) -> None:
+        """Delete a span of generations, or for None the whole run; or only their matrices."""
 
     @abstractmethod
     def log(
         self, run: str, key: str | None, generation: int, values: Values, replace: bool
-    ) -> None: ...
+    ) -> None:
+        """Log values in the run with this `key` or, without one, with this name."""
 
     @abstractmethod
-    def read_matrix(self, run: str, generation: int) -> bytes: ...
+    def read_matrix(self, run: str, generation: int) -> bytes:
+        """A kept matrix, packed."""
 
     @abstractmethod
     def measure(
@@ -76,17 +80,21 @@ class Backend(ABC):
     def measure_again(
         self, query: Query, given: dict[str, Any], replace: bool, threads: int
     ) -> dict[str, list[int]]:
-        """Returns each run's generations that could not be, for want of their matrices."""
+        """Analyze stored generations again, and wait for that. Returns, by run, the generations
+        that were left as they were because their matrices are not kept."""
 
     @abstractmethod
     def runs_from(self, identity: str) -> list[str]:
         """The runs that were read from an archive."""
 
     @abstractmethod
-    def export(self, run: str, span: range | None, with_matrices: bool) -> Parcel: ...
+    def export(self, run: str, span: range | None, with_matrices: bool) -> Parcel:
+        """What is stored of a span of generations, or for None of the whole run."""
 
     @abstractmethod
-    def receive(self, parcel: Parcel) -> None: ...
+    def receive(self, parcel: Parcel) -> None:
+        """Merge a parcel into the run of its name, which is made if it is new."""
 
     @abstractmethod
-    def disconnect(self) -> None: ...
+    def disconnect(self) -> None:
+        """Free the connections. A later call opens new ones."""

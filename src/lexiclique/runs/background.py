@@ -13,10 +13,10 @@ Work = Callable[[Callable[[], bool]], object]  # takes a function that says whet
 
 class Background:
     def __init__(self) -> None:
-        self._begin()
-        renew_after_fork(self, Background._begin)
+        self._reset()
+        renew_after_fork(self, Background._reset)
 
-    def _begin(self) -> None:
+    def _reset(self) -> None:
         self._lock = threading.Lock()
         self._waiting: deque[Work] = deque()
         self._failures: deque[Exception] = deque()

@@ -21,16 +21,26 @@ from lexiclique.runs.backend import Backend, Opening
 from lexiclique.runs.copying import copy_runs
 from lexiclique.system.files import Paths, write_whole
 
+_RUNS_NAMED = 5  # in a warning
+
 
 class Catalogue(Backend):
-    """Wherever a method takes `runs`, that is a name, a pattern such as `lexicase/*`, or a list of
-    them; `tags` keeps the runs that have these values, or one of a list of them; and `generations`
-    is a number, a range, or text such as `0-100:10`."""
+    """The queries and changes that `Database` and `Client` share."""
 
     def history(
         self, runs: Runs = None, tags: Tags = None, generations: Generations = None
     ) -> Table:
-        """A row for each run and generation: its measures, logged values and tags."""
+        """The stored figures of each generation.
+
+        Args:
+            runs: A name, a pattern such as `lexicase/*`, or a list of them; by default all.
+            tags: Keep the runs whose tags have these values, or one of a list of them.
+            generations: A number, a range, or text such as `0-100:10`; by default all.
+
+        Returns:
+            A row for each run and generation: its measures, logged values and tags. The measures
+            are None while its analysis is pending.
+        """
         return Table(self.stream("history", Query.of(runs, tags, generations)))
 
     def curves(
@@ -40,12 +50,31 @@ class Catalogue(Backend):
         generations: Generations = None,
         epsilon: float | None = None,
     ) -> Table:
-        """A row for each run, generation and ε; or only those at one `epsilon`."""
+        """The stored curves of k over ε.
+
+        Args:
+            runs: A name, a pattern such as `lexicase/*`, or a list of them; by default all.
+            tags: Keep the runs whose tags have these values, or one of a list of them.
+            generations: A number, a range, or text such as `0-100:10`; by default all.
+            epsilon: Keep only the points at this ε.
+
+        Returns:
+            A row for each run, generation and ε: `k`, `k_upper`, `exact`, the `bound` and its
+            terms, the settings and the tags.
+        """
         return Table(self.stream("curves", Query.of(runs, tags, generations, epsilon=epsilon)))
 
     def runs(self, runs: Runs = None, tags: Tags = None) -> Table:
-        """A row for each run: its generations, those that are unproved, pending or missing, and the
-        bytes of its kept matrices."""
+        """List the stored runs.
+
+        Args:
+            runs: A name, a pattern such as `lexicase/*`, or a list of them; by default all.
+            tags: Keep the runs whose tags have these values, or one of a list of them.
+
+        Returns:
+            A row for each run: how many `generations` it has, how many are `unproved`, `pending`
+            or `missing`, the `kept_bytes` of its matrices, and its tags.
+        """
         return Table(self.stream("runs", Query.of(runs, tags)))
 
     def summary(
@@ -67,6 +96,7 @@ class Catalogue(Backend):
         Args:
             measure: A figure of a history row, or a logged value.
             by: A tag, a list of tags, or "run". Runs with the same values form a group.
+            runs, tags, generations: Which to use, as in `history`.
             epsilon: Take `k` or `bound` at this ε, and not at each generation's best.
             facet: A tag whose values each get a panel. Settings need only agree within a panel.
             ended: "carry" keeps a run's last value after its end, and "drop" leaves it out. By
@@ -80,14 +110,17 @@ class Catalogue(Backend):
         Raises:
             ConflictError: The runs differ in something that the measure depends on.
         """
-        options: dict[str, Any] = {
-            "facet": facet,
-            "ended": ended,
-            "solved": solved,
-            "samples": samples,
-        }
         query = Query.of(
-            runs, tags, generations, epsilon=epsilon, measure=measure, by=by, **options
+            runs,
+            tags,
+            generations,
+            epsilon=epsilon,
+            measure=measure,
+            by=by,
+            facet=facet,
+            ended=ended,
+            solved=solved,
+            samples=samples,
         )
         return Table(self.stream("summary", query))
 
@@ -105,7 +138,8 @@ class Catalogue(Backend):
         Args:
             by: A tag, or a list of tags.
             solved: A run is solved once `measure` is this or better. The default is 0, but runs
-                that maximize need it given. A down-sampled generation never counts.
+                that maximize need it given. The best total of a down-sample never counts.
+            runs, tags, generations: Which to use, as in `history`.
             measure: `best_total_error`, or a logged value of which less is better.
 
         Returns:
@@ -116,14 +150,20 @@ class Catalogue(Backend):
         return Table(self.stream("outcomes", query))
 
     def errors(self, run: str, generation: int) -> Errors:
-        """A generation's kept matrix, as int64 where its values allow and else as float64."""
+        """Read a generation's kept matrix.
+
+        Args:
+            run: The run's exact name.
+            generation: Its number.
+
+        Returns:
+            The errors, as int64 where their values allow and else as float64.
+
+        Raises:
+            NotFoundError: There is no such generation, or its matrix is not kept.
+        """
         number = as_count(generation, "generation", 0, limits.GENERATION)
-        matrix = unpack_matrix(self.read_matrix(as_text(run, "run"), number))
-        # In the narrow type that it is stored in, a user's own arithmetic would wrap or round.
-        kind = (
-            matrix.dtype.kind if matrix.dtype.itemsize == 8 else matrix.dtype.kind.replace("u", "i")
-        )
-        return matrix.astype(f"{kind}8")
+        return _widened(unpack_matrix(self.read_matrix(as_text(run, "run"), number)))
 
     def reanalyze(
         self,
@@ -135,11 +175,19 @@ class Catalogue(Backend):
         threads: int | None = None,
         **settings: Any,
     ) -> Table:
-        """Finish what is pending, and measure kept matrices again. Returns their history.
+        """Finish what is pending, and measure kept matrices again.
 
-        A longer `time_limit`, more `measures` and more `epsilons` add to what is stored. The other
-        settings of `lexiclique.analyze` change its figures, so they need `replace=True`. Settings
-        that are not given stay as they are. A `HistoryWarning` names runs that lack matrices.
+        Args:
+            runs, tags, generations: Which to measure, as in `history`.
+            replace: Allow settings that change the stored figures.
+            threads: The cores to use in a local database; by default all.
+            **settings: Those of `lexiclique.analyze`; any that is not given stays as it is. A
+                longer `time_limit`, more `measures` and more `epsilons` add to what is stored.
+                The others need `replace=True`.
+
+        Returns:
+            The history rows of the chosen generations. A `HistoryWarning` names the runs that
+            were left as they were because their matrices are not kept.
         """
         query = Query.of(runs, tags, generations)
         checked = Request.of(**settings).options
@@ -148,13 +196,7 @@ class Catalogue(Backend):
             query, given, as_flag(replace, "replace"), as_threads(threads)
         )
         if not_kept:
-            counts = ", ".join(f"{len(not_kept[run]):,} of {run!r}" for run in list(not_kept)[:5])
-            others = f", and more in {len(not_kept) - 5:,} other runs" * (len(not_kept) > 5)
-            message = (
-                f"generations that stay as they were, as their matrices are not kept: {counts}"
-                f"{others}. If they came from archives, analyze those again"
-            )
-            warnings.warn(message, HistoryWarning, stacklevel=2)
+            warnings.warn(_describe_not_kept(not_kept), HistoryWarning, stacklevel=2)
         return Table(self.stream("history", query))
 
     def _analyze_archives(self, paths: Paths, **options: Any) -> Table:
@@ -172,7 +214,16 @@ class Catalogue(Backend):
         facet: str | None = None,
         solved: float | None = None,
     ) -> Path:
-        """Write the outcomes and every chart into one HTML file that opens offline."""
+        """Write the outcomes and every chart into one HTML file that opens offline.
+
+        Args:
+            path: The file to write.
+            runs, tags, generations: Which to show, as in `history`.
+            by, facet, solved: How to group, split and judge the runs, as in `summary`.
+
+        Returns:
+            The file's path.
+        """
         from lexiclique.charts.report import write_report  # needs the charts extra
 
         query = Query.of(runs, tags, generations, by=by, facet=facet, solved=solved)
@@ -182,28 +233,56 @@ class Catalogue(Backend):
     def copy(
         self, to: "Catalogue", runs: Runs = None, tags: Tags = None, prefix: str = ""
     ) -> list[str]:
-        """Copy runs, with all that is stored of them, to another `Database` or `Client`.
+        """Copy runs, with all that is stored of them. It is safe to repeat or interrupt.
 
-        It is safe to repeat or interrupt. If another run has one of the names there, it raises
-        `ConflictError` and copies nothing; a `prefix` goes before each name. Returns the new names.
+        Args:
+            to: Another `Database` or `Client`.
+            runs, tags: Which to copy, as in `history`.
+            prefix: Goes before each name.
+
+        Returns:
+            The runs' names at the destination.
+
+        Raises:
+            ConflictError: Another run has one of the names there. Nothing is copied.
         """
         return copy_runs(self, to, runs, tags, prefix)
 
     def tag(self, run: str, tags: Tags = None, remove: Iterable[str] = ()) -> None:
-        """Set, change or remove tags of one run."""
+        """Set, change or remove tags of one run.
+
+        Args:
+            run: The run's exact name.
+            tags: The tags to set. Their values become text.
+            remove: The names of tags to remove.
+        """
         self.change_run(as_text(run, "run"), tags=as_tags(tags), remove=as_names(remove))
 
     def rename(self, run: str, name: str) -> None:
-        """Give a run a name that no other has. Whoever is recording it can go on."""
+        """Rename a run. Whoever is recording it can go on.
+
+        Args:
+            run: The run's exact name.
+            name: Its new name, which no other run may have.
+        """
         self.change_run(as_text(run, "run"), name=as_text(name, "name"))
 
     def delete(self, run: str, generations: Generations = None) -> None:
-        """Delete the run with exactly this name, or some of its `generations`, with their matrices,
-        logged values and jobs."""
+        """Delete a run or some of its generations, with their matrices, logged values and jobs.
+
+        Args:
+            run: The run's exact name.
+            generations: A number, a range, or text such as `50-`; by default the whole run.
+        """
         self.remove(as_text(run, "run"), as_generations(generations), only_matrices=False)
 
     def drop_errors(self, run: str, generations: Generations = None) -> None:
-        """Free a run's kept matrices, or those of some `generations`. Its figures stay."""
+        """Delete a run's kept matrices, to free their space. Its figures stay.
+
+        Args:
+            run: The run's exact name.
+            generations: A number, a range, or text such as `50-`; by default all.
+        """
         self.remove(as_text(run, "run"), as_generations(generations), only_matrices=True)
 
     def close(self) -> None:
@@ -226,8 +305,27 @@ class Catalogue(Backend):
     def _opened(
         self, name: str, tags: Tags, restart_at: int | None, keep_errors: Any
     ) -> tuple[str, Opening, Keep]:
-        """What a `Run` is made from."""
+        """Check the arguments of `run`, open the run, and return the arguments for a `Run`."""
         keep = Keep.of(keep_errors)
         if restart_at is not None:
             restart_at = as_count(restart_at, "restart_at", 0, limits.GENERATION)
         return name, self.open(as_text(name, "run"), as_tags(tags), restart_at), keep
+
+
+def _widened(matrix: Errors) -> Errors:
+    """In the narrow type that it is stored in, a user's own arithmetic would wrap or round."""
+    kind = matrix.dtype.kind
+    if kind == "u" and matrix.dtype.itemsize < 8:
+        kind = "i"
+    return matrix.astype(f"{kind}8")
+
+
+def _describe_not_kept(not_kept: dict[str, list[int]]) -> str:
+    named = list(not_kept)[:_RUNS_NAMED]
+    counts = ", ".join(f"{len(not_kept[run]):,} of {run!r}" for run in named)
+    if len(not_kept) > _RUNS_NAMED:
+        counts += f", and more in {len(not_kept) - _RUNS_NAMED:,} other runs"
+    return (
+        f"generations that stay as they were, as their matrices are not kept: {counts}. "
+        "If they came from archives, analyze those again"
+    )

@@ -8,6 +8,7 @@ from lexiclique.results.parcel import Parcel
 from lexiclique.results.query import Query, Runs, Tags
 from lexiclique.runs.backend import Backend
 
+# A parcel is one transaction and one request. Larger ones are fewer, but hold writers up longer.
 _PARCEL_BYTES = 32_000_000  # of matrices
 _PARCEL_GENERATIONS = 500
 _CLASHES_SHOWN = 5
@@ -26,18 +27,7 @@ def copy_runs(
     names = {row["run"]: as_text(prefix + row["run"], "run") for row in chosen}
     if not names:
         raise NotFoundError(f"{source.location} has no such run")
-    taken = {row["run"] for row in target.stream("runs", Query())}
-    clashes = [
-        clash
-        for name, new_name in names.items()
-        if new_name in taken and (clash := _clash(source.find(name), target.find(new_name)))
-    ]
-    if clashes:
-        raise ConflictError(
-            f"nothing is copied, as other runs in {target.location} have these names "
-            f"({len(clashes):,}). Give a prefix, or rename them.\n"
-            + "\n".join(clashes[:_CLASHES_SHOWN])
-        )
+    _refuse_clashes(source, target, names)
     for done, (name, new_name) in enumerate(names.items(), 1):
         for parcel in _parcels(source, name):
             target.receive(parcel.renamed(new_name))
@@ -45,19 +35,34 @@ def copy_runs(
     return list(names.values())
 
 
+def _refuse_clashes(source: Backend, target: Backend, names: dict[str, str]) -> None:
+    taken = {row["run"] for row in target.stream("runs", Query())}
+    clashes = []
+    for name, new_name in names.items():
+        if new_name in taken:
+            clash = _clash(source.find(name), target.find(new_name))
+            if clash:
+                clashes.append(clash)
+    if clashes:
+        raise ConflictError(
+            f"nothing is copied, as other runs in {target.location} have these names "
+            f"({len(clashes):,}). Give a prefix, or rename them.\n"
+            + "\n".join(clashes[:_CLASHES_SHOWN])
+        )
+
+
 def _clash(coming: Parcel | None, present: Parcel | None) -> str | None:
-    """Two runs of one name are the same run if they share a generation, and differ in none."""
+    """Why two runs of one name are not the same run, or None if they are: they share a generation,
+    and differ in none."""
     if coming is None or present is None:
         return None
     try:
         coming.renamed(present.run).check_fit(present)
     except ConflictError as conflict:
-        return str(conflict).partition(". ")[0].partition("; to overwrite")[0]
-    if (
-        coming.generations
-        and present.generations
-        and not coming.generations.keys() & present.generations.keys()
-    ):
+        first_sentence = str(conflict).partition(". ")[0]
+        return first_sentence.partition("; to overwrite")[0]  # its advice is not for copying
+    both_have_some = coming.generations and present.generations
+    if both_have_some and coming.generations.keys().isdisjoint(present.generations):
         return f"the two runs {present.run!r} have no generation in common"
     return None
 
@@ -74,6 +79,7 @@ def _parcels(source: Backend, name: str) -> Iterator[Parcel]:
         if count and (count == _PARCEL_GENERATIONS or size + own_size > _PARCEL_BYTES):
             yield source.export(name, range(start, number), with_matrices=True)
             start, count, size = number, 0, 0
-        count, size = count + 1, size + own_size
+        count += 1
+        size += own_size
     last = max(whole.generations.keys() | whole.logged.keys())
     yield source.export(name, range(start, last + 1), with_matrices=True)

@@ -65,7 +65,14 @@ class Database(Catalogue):
         restart_at: int | None = None,
         keep_errors: bool | str = "auto",
     ) -> LocalRun:
-        """Open a run for recording, as `lexiclique.open_run` does."""
+        """Open a run in this database, to record its generations. It is made if it is new.
+
+        Args:
+            name, tags, restart_at, keep_errors: As in `lexiclique.open_run`.
+
+        Returns:
+            The run, with `record`, `analyze`, `select` and `log`. Use it in a `with` block.
+        """
         run = LocalRun(self, *self._opened(name, tags, restart_at, keep_errors))
         run.resume()
         return run
@@ -87,13 +94,24 @@ class Database(Catalogue):
         return self._analyze_archives(paths, **options)
 
     def add_token(self, name: str) -> str:
-        """Make a token with which this name can use the database's service, at once."""
+        """Make a token for the service that runs on this database. It works at once.
+
+        Args:
+            name: Who it is for. A name has one token, and owns the runs that it makes.
+
+        Returns:
+            The token. Only its hash is stored, so it cannot be shown again.
+        """
         self._require_database()
         with self.store.writing() as connection:
             return people.add_token(connection, as_text(name, "name"))
 
     def revoke_token(self, name: str) -> None:
-        """End a name's token and its sign-ins. The name keeps its runs, for its next token."""
+        """End a token and its sign-ins.
+
+        Args:
+            name: Whose token it is. The name keeps its runs, for its next token.
+        """
         with self.store.writing() as connection:
             people.revoke_token(connection, as_text(name, "name"))
 
@@ -178,19 +196,7 @@ class Database(Catalogue):
     ) -> dict[str, list[int]]:
         with self.store.writing() as connection:
             planned = reanalyses.plan(connection, query, given, replace, jobs.LOCAL)
-        stopping = threading.Event()
-        each = max(1, threads // max(1, len(planned.jobs)))  # few jobs get more cores each
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                list(
-                    pool.map(
-                        lambda job: analyses.complete_here(self.store, job, each, stopping.is_set),
-                        planned.jobs,
-                    )
-                )
-            finally:
-                stopping.set()
-                pool.shutdown(cancel_futures=True)
+        self._complete_all(planned.jobs, threads)
         return planned.not_kept
 
     def runs_from(self, identity: str) -> list[str]:
@@ -210,6 +216,20 @@ class Database(Catalogue):
     def disconnect(self) -> None:
         self.store.close()
 
+    def _complete_all(self, job_ids: list[str], threads: int) -> None:
+        stopping = threading.Event()
+        threads_each = max(1, threads // max(1, len(job_ids)))  # few jobs get more cores each
+
+        def complete(job_id: str) -> None:
+            analyses.complete_here(self.store, job_id, threads_each, stopping.is_set)
+
+        with ThreadPoolExecutor(threads) as pool:
+            try:
+                list(pool.map(complete, job_ids))  # raises the first failure
+            finally:
+                stopping.set()
+                pool.shutdown(cancel_futures=True)
+
     def _require_database(self) -> None:
         """A missing file reads as empty, but whatever is written to it would be lost."""
         if self.store.is_missing:
@@ -218,8 +238,10 @@ class Database(Catalogue):
 
 def _reopen(public_url: str) -> Database:
     """A password comes from memory, LEXICLIQUE_DATABASE_URL or PostgreSQL's own files."""
-    usual = read_environment().database_url
-    url = secrets.recall(public_url) or (usual if public_form(usual) == public_url else public_url)
+    url = secrets.recall(public_url)
+    if url is None:
+        default = read_environment().database_url
+        url = default if public_form(default) == public_url else public_url
     return Database(url, create=False)
 
 
@@ -251,6 +273,16 @@ def open_run(
 def history(
     runs: Runs = None, tags: Tags = None, generations: Generations = None, database: Location = None
 ) -> Table:
-    """The stored rows; see `Database.history`. `Database` has the other queries."""
+    """The stored figures of each generation. `Database` has the other queries.
+
+    Args:
+        runs: A name, a pattern such as `lexicase/*`, or a list of them; by default all.
+        tags: Keep the runs whose tags have these values, or one of a list of them.
+        generations: A number, a range, or text such as `0-100:10`; by default all.
+        database: A file or a URL; by default as for `Database`.
+
+    Returns:
+        A row for each run and generation: its measures, logged values and tags.
+    """
     with Database(database, create=False) as opened:
         return opened.history(runs, tags, generations)

@@ -29,18 +29,22 @@ class LocalRun(Run):
     def analyze(
         self, errors: ArrayLike, generation: int, sample_of: int | None = None, **settings: Any
     ) -> Analysis:
-        """As `record`, but wait for the `Analysis`. What is stored already costs no search."""
+        """Store a generation, and wait for its analysis. What is stored already costs no search.
+
+        Args:
+            errors, generation, sample_of, **settings: As in `record`.
+
+        Returns:
+            The generation's `Analysis`.
+
+        Raises:
+            ConflictError: The generation is stored with another matrix or other settings.
+            JobError: Someone cancelled the analysis.
+        """
         entry, threads = self._entry(errors, generation, settings | {"sample_of": sample_of})
         with self._storing(entry):
             job_id = self._enter(entry)
-        try:
-            found = job_id and analyses.complete_here(
-                self._store, job_id, as_threads(threads), lambda: False
-            )
-        except KeyboardInterrupt:  # a search that was stopped by hand is not taken up again
-            with self._store.writing() as connection:
-                jobs.remove(connection, str(job_id))
-            raise
+        found = self._analyze_now(job_id, threads) if job_id else None
         return found or self._stored_analysis(entry)
 
     def resume(self) -> None:
@@ -69,13 +73,14 @@ class LocalRun(Run):
             self.catalogue.disconnect()
 
     def _current_name(self) -> str:
+        """The run may have been renamed since it was opened. Empty if it has been deleted."""
         with self._store.reading() as connection:
             name = connection.scalar(select(schema.runs.c.name).filter_by(key=self._opening.key))
         return name or ""
 
     def _stored_analysis(self, entry: Entry) -> Analysis:
-        name, span = self._current_name() or self.name, history.only(entry.generation)
-        parcel = self.catalogue.export(name, span, with_matrices=False)
+        name = self._current_name() or self.name
+        parcel = self.catalogue.export(name, history.only(entry.generation), with_matrices=False)
         stored = parcel.generations.get(entry.generation)
         is_ours = stored and stored.is_of_same_matrix(entry.outline)
         if not stored or not is_ours or stored.remaining(entry.task.request):
@@ -88,13 +93,24 @@ class LocalRun(Run):
             return history.record(connection, entry)
 
     def _record(self, entry: Entry, threads: int | None) -> None:
-        if job_id := self._enter(entry):
+        job_id = self._enter(entry)
+        if job_id:
             self._analyze_later(job_id, threads)
 
-    def _analyze_later(self, job_id: str, threads: int | None) -> None:
-        self._background.add(partial(self._analyze, job_id, threads))
+    def _analyze_now(self, job_id: str, threads: int | None) -> Analysis | None:
+        try:
+            return analyses.complete_here(self._store, job_id, as_threads(threads), lambda: False)
+        except KeyboardInterrupt:  # a search that was stopped by hand is not taken up again
+            with self._store.writing() as connection:
+                jobs.remove(connection, job_id)
+            raise
 
-    def _analyze(self, job_id: str, threads: int | None, should_stop: Callable[[], bool]) -> None:
+    def _analyze_later(self, job_id: str, threads: int | None) -> None:
+        self._background.add(partial(self._analyze_in_background, job_id, threads))
+
+    def _analyze_in_background(
+        self, job_id: str, threads: int | None, should_stop: Callable[[], bool]
+    ) -> None:
         spare_cores = max(1, as_threads(None) - 1)
         analyses.complete_here(self._store, job_id, threads or spare_cores, should_stop)
 

@@ -18,7 +18,8 @@ from lexiclique.runs.backend import Backend, Opening
 from lexiclique.selection.parents import Selection
 from lexiclique.selection.statistics import selection_statistics
 
-_latest: "WeakValueDictionary[tuple[str, str], Run]" = WeakValueDictionary()  # by place and key
+# The run that was last opened in this process, by its catalogue's location and its key.
+_latest: "WeakValueDictionary[tuple[str, str], Run]" = WeakValueDictionary()
 
 
 class Run(ABC):
@@ -28,11 +29,13 @@ class Run(ABC):
     is_remote = False
 
     def __init__(self, catalogue: Backend, name: str, opening: Opening, keep: Keep) -> None:
-        self.catalogue, self.name = catalogue, name
-        self._opening, self._keep = opening, keep
-        self._own: set[int] = set()  # the generations that were accepted from this object
-        self._is_stranger = False  # it has turned out to be another run than the stored one
-        self._unlogged: dict[int, Callable[[], Values]] = {}
+        self.catalogue = catalogue
+        self.name = name
+        self._opening = opening
+        self._keep = keep
+        self._accepted: set[int] = set()  # the generations that this object has stored
+        self._is_other_run = False  # it has conflicted with the stored run of its name
+        self._deferred: dict[int, Callable[[], Values]] = {}
         _latest[catalogue.location, opening.key] = self
 
     def record(
@@ -67,8 +70,17 @@ class Run(ABC):
         sample_of: int | None = None,
         **options: Any,
     ) -> Indices:
-        """As `lexiclique.select`. Given a `generation`, it is recorded too, with the `analysis`
-        settings and the statistics of this selection."""
+        """Select parents and, given a `generation`, record it with this selection's statistics.
+
+        Args:
+            errors, n, method, seed, maximize, threads, **options: As in `lexiclique.select`.
+            generation: The number to record the errors under; by default nothing is recorded.
+            analysis: The settings for recording it, as in `record`.
+            sample_of: If the columns are a down-sample: how many cases there are in all.
+
+        Returns:
+            The parents' rows, in random order.
+        """
         self.raise_failure()
         selection = Selection(errors, n, method, seed, maximize, options)
         if generation is None and analysis is None:
@@ -84,30 +96,39 @@ class Run(ABC):
         """Store numbers of your own, as in `run.log(7, size=31.5, test_error=4)`.
 
         They become fields of the history, and measures of summaries and charts. A generation needs
-        no matrix to have them. Another value for a name is a conflict, unless `replace=True`.
+        no matrix to have them.
+
+        Args:
+            generation: Its number.
+            replace: Overwrite what is logged under these names.
+            **values: The numbers. One that is not finite is stored as None.
+
+        Raises:
+            ConflictError: A name has another value in this generation, and `replace` is false.
         """
         self.raise_failure()
         number = as_count(generation, "generation", 0, limits.GENERATION)
-        if self._is_stranger and not replace:
+        if self._is_other_run and not replace:
             raise OtherRunError(
                 f"nothing is logged, as this is not the stored run {self.name!r}; see restart_at"
             )
         with self._watching_for_other_run(number):
-            checked, replace = as_values(values), as_flag(replace, "replace")
+            checked = as_values(values)
+            replace = as_flag(replace, "replace")
             self.catalogue.log(self.name, self._opening.key, number, checked, replace)
 
     def log_later(self, generation: int, values: Callable[[], Values]) -> None:
-        """For adapters, whose statistics grow with each call: log them before the next
-        generation."""
-        self._unlogged[generation] = values
+        """Log `values()` just before the next generation is recorded, or on `wait`. This is for
+        adapters, whose statistics grow with each selection."""
+        self._deferred[generation] = values
 
     def wait(self) -> None:
         """Wait until all that was recorded is analyzed. If an analysis failed, raise its error."""
-        self._log_the_rest()
+        self._log_deferred()
         self._wait()
 
     def raise_failure(self) -> None:  # noqa: B027
-        """Raise the oldest failure of a background analysis that is known without asking."""
+        """If a background analysis is known to have failed, raise its error. It never waits."""
 
     def __enter__(self) -> Self:
         return self
@@ -129,9 +150,9 @@ class Run(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (type(self), self.catalogue, self.name, self._opening, self._keep)
 
-    def _log_the_rest(self) -> None:
-        while self._unlogged:
-            generation, values = self._unlogged.popitem()
+    def _log_deferred(self) -> None:
+        while self._deferred:
+            generation, values = self._deferred.popitem()
             self.log(generation, **values())  # type: ignore[arg-type]
 
     def _entry(
@@ -139,24 +160,25 @@ class Run(ABC):
     ) -> tuple[Entry, int | None]:
         """The entry, and the threads for its analysis if they are given."""
         self.raise_failure()
-        self._log_the_rest()
+        self._log_deferred()
         options: dict[str, Any] = {"keep_errors": self._keep} | settings
         threads = options.pop("threads", None)
         options |= {
             "run": self.name,
             "run_key": self._opening.key,
             "generation": generation,
-            "must_be_stored": self._is_stranger and not options.get("replace"),
+            "must_be_stored": self._is_other_run and not options.get("replace"),
         }
         return Entry.of(errors, options), threads and as_threads(threads)
 
     @contextmanager
     def _storing(self, entry: Entry) -> Iterator[None]:
+        """Surrounds the storing of an entry. One that replaces makes this the stored run again."""
         with self._watching_for_other_run(entry.generation):
             yield
-        self._own.add(entry.generation)
-        if entry.replace and self._is_stranger:
-            self._is_stranger = False
+        self._accepted.add(entry.generation)
+        if entry.replace and self._is_other_run:
+            self._is_other_run = False
             self.catalogue.open(self.name, self._opening.added_tags)
 
     @contextmanager
@@ -166,8 +188,8 @@ class Run(ABC):
         try:
             yield
         except OtherRunError:
-            if generation not in self._own and not self._is_stranger:
-                self._is_stranger = True
+            if generation not in self._accepted and not self._is_other_run:
+                self._is_other_run = True
                 with suppress(LexicliqueError):
                     self.catalogue.change_run(self.name, remove=self._opening.added_tags)
             raise
