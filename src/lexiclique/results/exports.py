@@ -15,29 +15,39 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "parquet": "application/vnd.apache.parquet",
 }
+_ROWS_AT_ONCE = 2_000  # more take more memory; fewer make more pieces to send
+# Text that starts with =, +, - or @, unless it is just a signed number.
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?$)\s*[=+\-@]")
 
 
 def export(rows: Iterable[Row], form: str, columns: Sequence[str]) -> Iterator[bytes]:
     """All rows have the same keys. `columns` names them if there is no row."""
     remaining = iter(rows)
-    batches = iter(lambda: list(islice(remaining, 2_000)), [])
+    batches = iter(lambda: list(islice(remaining, _ROWS_AT_ONCE)), [])
     first = next(batches, [])
     write = {"json": _json, "csv": _csv, "parquet": _parquet}[form]
     return write(chain([first], batches), list(first[0] if first else columns))
 
 
 def _json(batches: Iterator[list[Row]], _: list[str]) -> Iterator[bytes]:
-    for number, batch in enumerate(batches):
-        yield (b", " if number else b"[") + json.dumps(batch)[1:-1].encode()
+    lead = b"["
+    for batch in batches:
+        without_brackets = json.dumps(batch)[1:-1]
+        yield lead + without_brackets.encode()
+        lead = b", "
     yield b"]\n"
 
 
 def _csv(batches: Iterator[list[Row]], columns: list[str]) -> Iterator[bytes]:
-    for batch in chain([[dict(zip(columns, columns, strict=True))]], batches):
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(_cell, row.values()) for row in batch)
-        yield text.getvalue().encode()
+    yield _csv_lines([columns])
+    for batch in batches:
+        yield _csv_lines(row.values() for row in batch)
+
+
+def _csv_lines(lines: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in lines)
+    return text.getvalue().encode()
 
 
 def _cell(value: Any) -> Any:
@@ -56,7 +66,8 @@ def _parquet(batches: Iterator[list[Row]], columns: list[str]) -> Iterator[bytes
         pl.DataFrame({name: [_typed(name, row[name]) for row in batch] for name in columns})
         for batch in batches
     ]
-    pl.concat(frames, how="vertical_relaxed").write_parquet(file := io.BytesIO())
+    file = io.BytesIO()
+    pl.concat(frames, how="vertical_relaxed").write_parquet(file)
     yield file.getvalue()
 
 

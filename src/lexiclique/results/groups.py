@@ -16,13 +16,14 @@ class Group:
     @classmethod
     def of(cls, run: str, tags: Mapping[str, str | None], by: Sequence[str]) -> "Group":
         """`by` holds tags, or "run"."""
-        # A command line gives several as `a,b`.
-        by = [key for text in by for key in ([text] if text in tags else text.split(","))]
-        for key in by:
+        keys = []
+        for text in by:  # a command line gives several as `a,b`
+            keys += [text] if text in tags else text.split(",")
+        for key in keys:
             if key != "run" and key not in tags:
                 choices = ", ".join(["run", *tags])
                 raise InputError(f"none of these runs has the tag {key!r}; choose among {choices}")
-        return cls(tuple((key, run if key == "run" else tags[key]) for key in by))
+        return cls(tuple((key, run if key == "run" else tags[key]) for key in keys))
 
     @property
     def name(self) -> str | None:
@@ -33,6 +34,7 @@ class Group:
 
     @property
     def order(self) -> list[tuple[bool, str]]:
+        """A key for sorting, which puts a missing tag last."""
         return [(value is None, value or "") for _, value in self.tags]
 
     def beside(self, row: Row) -> Row:

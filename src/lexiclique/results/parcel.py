@@ -23,6 +23,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class Kept:
+    """A stored matrix."""
+
     keep: Keep
     size: int
     packed: bytes = b""  # empty unless the matrices were asked for
@@ -30,12 +32,12 @@ class Kept:
 
 @dataclass(frozen=True)
 class Parcel:
-    """The dictionaries, but for the tags, go by generation."""
+    """A run's stored data. Each dictionary but `tags` is keyed by generation."""
 
     run: str
     tags: dict[str, str] = field(default_factory=dict)
     origin: Origin | None = None
-    key: str | None = None  # the run's, where it was exported
+    key: str | None = None  # the run's key in the database that it came from
     generations: dict[int, Stored] = field(default_factory=dict)
     logged: dict[int, Values] = field(default_factory=dict)
     matrices: dict[int, Kept] = field(default_factory=dict)
@@ -78,7 +80,8 @@ class Parcel:
                 for number, item in header[part].items()
             ]
 
-        matrices, start = {}, 0
+        matrices = {}
+        start = 0
         for number, kept in numbered("matrices"):
             packed = rest[start : start + kept["sent"]]
             matrices[number] = Kept(Keep.of(kept["keep"]), kept["size"], packed)

@@ -9,7 +9,9 @@ from rich.cells import cell_len
 from lexiclique.results.fields import Row
 
 _INTERVALS = ("k", "q1", "median", "q3")
-_ROWS_SHOWN = 40
+_UPPER_ENDS = {f"{name}_upper" for name in _INTERVALS}
+_ROWS_SHOWN = 40  # in a notebook
+_ITEMS_SHOWN = 6  # of a list in a cell
 
 
 class Table(list[Row]):
@@ -41,8 +43,8 @@ def _html_row(tag: str, cells: Iterable[str]) -> str:
 
 
 def shown_names(row: Row) -> list[str]:
-    """Upper ends are shown with their values."""
-    return [name for name in row if name not in [f"{lower}_upper" for lower in _INTERVALS]]
+    """The columns to show. An upper end gets none, as it shares the cell of its lower end."""
+    return [name for name in row if name not in _UPPER_ENDS]
 
 
 def align(rows: Sequence[Row], names: Sequence[str], headings: Sequence[str]) -> list[str]:
@@ -73,5 +75,6 @@ def _text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 1e3 <= abs(value) < 1e10 else f"{value:.4g}"
     if isinstance(value, list):
-        return " ".join(map(_text, value[:6])) + " …" * (len(value) > 6)
+        shown = " ".join(map(_text, value[:_ITEMS_SHOWN]))
+        return f"{shown} …" if len(value) > _ITEMS_SHOWN else shown
     return "" if value is None else str(value)

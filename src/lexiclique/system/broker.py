@@ -1,6 +1,6 @@
 """How the service wakes workers, and how they tell it that a job has ended.
 
-A message is only a doorbell: whoever gets it claims the oldest job of that kind from SQL. So one
+A message is only a doorbell: whoever gets it claims the next job of that kind from SQL. So one
 that comes twice does no harm, and one that is lost is simply sent again by the sweeper.
 """
 
@@ -30,7 +30,13 @@ from lexiclique.exceptions import InputError, ServiceError
 TASK = "lexiclique.work"
 _ENDINGS = "lexiclique-endings"
 _FAULTS = (ServiceError, KombuError, redis.RedisError, OSError)
-_PATIENCE = {"socket_timeout": 2, "socket_connect_timeout": 2}
+_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
+
+# The folder is polled at a share of the time that it has been idle, which trades delay for load.
+_POLL_SHARE = 1 / 200
+_SHORTEST_POLL_SECONDS = 0.001
+_LONGEST_POLL_SECONDS = 0.05
+_POLLS_AT_ONE_PACE = 20
 
 
 def queue_name(kind: str) -> str:
@@ -44,7 +50,7 @@ class Broker:
         self.celery = Celery("lexiclique", set_as_current=False)
         try:
             url = url and _with_database_in_path(url)
-            self._redis = redis.Redis.from_url(url, retry=None, **_PATIENCE) if url else None
+            self._redis = redis.Redis.from_url(url, retry=None, **_TIMEOUTS) if url else None
         except InputError:
             raise
         except ValueError:  # its message can quote the password
@@ -56,7 +62,7 @@ class Broker:
         options: dict[str, Any]
         if url:
             # SQL has the job, so no caller need wait for Redis.
-            options = {"max_retries": 0, **_PATIENCE}
+            options = {"max_retries": 0, **_TIMEOUTS}
         else:
             self._folder = _private_folder(database)
             options = dict.fromkeys(
@@ -79,6 +85,7 @@ class Broker:
         )
 
     def ring(self, kind: str) -> None:
+        """Wake a worker of this kind. If that fails, the sweeper rings again."""
         with suppress(*_FAULTS):
             self.celery.send_task(TASK, (kind,), queue=queue_name(kind), ignore_result=True)
 
@@ -104,26 +111,32 @@ class Broker:
                         listener.unlink()
 
     def endings(self) -> Iterator[str]:
-        """What is announced from now on, for ever."""
+        """The ids of the jobs whose ends are announced while this is read. It never ends."""
         while True:
             with suppress(*_FAULTS):
-                yield from (ending.decode(errors="replace") for ending in self._listen())
+                heard = _listen_to_redis(self._redis) if self._redis else _listen_in(self._folder)
+                for ending in heard:
+                    yield ending.decode(errors="replace")
             time.sleep(0.5)
 
-    def _listen(self) -> Iterator[bytes]:
-        if self._redis:
-            with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
-                channel.subscribe(_ENDINGS)
-                while True:
-                    if message := channel.get_message(timeout=1):
-                        yield message["data"]
-        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
-            address = _prepare(self._folder) / "listeners" / uuid.uuid4().hex[:8]
-            listener.bind(str(address))
-            listener.settimeout(1)
-            while address.exists():  # temporary folders get cleaned away
-                with suppress(TimeoutError):
-                    yield listener.recv(64)
+
+def _listen_to_redis(client: redis.Redis) -> Iterator[bytes]:
+    with client.pubsub(ignore_subscribe_messages=True) as channel:
+        channel.subscribe(_ENDINGS)
+        while True:
+            message = channel.get_message(timeout=1)
+            if message:
+                yield message["data"]
+
+
+def _listen_in(folder: Path) -> Iterator[bytes]:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as listener:
+        address = _prepare(folder) / "listeners" / uuid.uuid4().hex[:8]
+        listener.bind(str(address))
+        listener.settimeout(1)
+        while address.exists():  # temporary folders get cleaned away
+            with suppress(TimeoutError):
+                yield listener.recv(64)
 
 
 def _with_database_in_path(url: str) -> str:
@@ -133,15 +146,17 @@ def _with_database_in_path(url: str) -> str:
     path = f"/{options.pop('db')}" if "db" in options else parts.path
     if not re.fullmatch(r"/?\d*", path):
         raise InputError("the broker URL's database must be a number, as in redis://host:6379/2")
-    if unknown := [name for name in options if not name.startswith("ssl_")]:
-        raise InputError(f"the broker URL cannot have the option {unknown[0]!r}")
+    for name in options:
+        if not name.startswith("ssl_"):
+            raise InputError(f"the broker URL cannot have the option {name!r}")
     return parts._replace(path=path, query=urlencode(options)).geturl()
 
 
 def _private_folder(database: str) -> Path:
     """On this machine's own disk, and with a path short enough for a socket."""
-    name = f"lexiclique-{os.getuid()}-{xxhash.xxh32_hexdigest(database.encode(errors='replace'))}"
-    return _prepare(Path(min(tempfile.gettempdir(), "/tmp", key=len), name))
+    digest = xxhash.xxh32_hexdigest(database.encode(errors="replace"))
+    parent = min(tempfile.gettempdir(), "/tmp", key=len)
+    return _prepare(Path(parent, f"lexiclique-{os.getuid()}-{digest}"))
 
 
 def _prepare(folder: Path) -> Path:
@@ -186,6 +201,8 @@ class FolderTransport(filesystem.Transport):  # type: ignore[misc]
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:
         idle = time.monotonic() - self._last_message
-        self.polling_interval = min(0.001 + idle / 200, 0.05)
-        super().drain_events(connection, 20 * self.polling_interval)
+        self.polling_interval = min(
+            _SHORTEST_POLL_SECONDS + _POLL_SHARE * idle, _LONGEST_POLL_SECONDS
+        )
+        super().drain_events(connection, _POLLS_AT_ONE_PACE * self.polling_interval)
         self._last_message = time.monotonic()

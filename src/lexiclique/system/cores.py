@@ -16,7 +16,8 @@ def usable_cores() -> int:
 @cache
 def cgroup_quotas(root: Path = Path("/")) -> list[int]:
     """The limits, in cores, of this process's control groups and of those that hold them."""
-    mount, quotas = root / "sys/fs/cgroup", []
+    mount = root / "sys/fs/cgroup"
+    quotas = []
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)

@@ -25,8 +25,9 @@ def naming(path: Path) -> Iterator[None]:
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
     except EOFError as error:
-        raise InputError(f"{path}: it is cut off{f': {error}' if str(error) else ''}") from None
-    except Warning:  # that the user has made an error
+        detail = f": {error}" if str(error) else ""
+        raise InputError(f"{path}: it is cut off{detail}") from None
+    except Warning:  # raised because the user's filter turns warnings into errors
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -4,6 +4,7 @@ import re
 
 from lexiclique.exceptions import InputError
 
+_SIGNATURE_BYTES = 4096  # enough for the comments before a DIMACS header
 _AS_TABLE = "save its errors as CSV, Parquet or .npy"
 _ADVICE = {
     rb"SQLite format 3": "a database; query it, or merge it into another with `lexiclique copy`",
@@ -34,5 +35,6 @@ class OtherFormatError(InputError):
 def refuse_other_formats(start: bytes, expected: str = "") -> None:
     """`start` is a file's first bytes. A format whose advice begins with `expected` passes."""
     for signature, advice in _ADVICE.items():
-        if re.match(signature, start[:4096]) and not (expected and advice.startswith(expected)):
+        is_expected = expected and advice.startswith(expected)
+        if not is_expected and re.match(signature, start[:_SIGNATURE_BYTES]):
             raise OtherFormatError(f"it is {advice}")
