@@ -88,7 +88,7 @@ class _Seen:
 
 
 class Selector:
-    """See `selector`."""
+    """DEAP's `select(individuals, k)`. Make one with `selector`, which describes the options."""
 
     # Without a __dict__, since `toolbox.register` would hand out stale copies of what is in it.
     __slots__ = ("_errors", "_maximize", "_sampler", "_seen", "_session")
@@ -96,12 +96,10 @@ class Selector:
     def __init__(
         self, session: Session, errors: ErrorsOf, maximize: bool, sampler: Sampler | None
     ) -> None:
-        self._session, self._errors, self._maximize, self._sampler = (
-            session,
-            errors,
-            maximize,
-            sampler,
-        )
+        self._session = session
+        self._errors = errors
+        self._maximize = maximize
+        self._sampler = sampler
         self._seen: _Seen | None = None
 
     @property
@@ -116,6 +114,16 @@ class Selector:
         return self._sampler.cases if self._sampler else None
 
     def __call__(self, individuals: Iterable[Any], k: int) -> list[Any]:
+        """Select parents. Repeated calls on an unchanged population count as one generation.
+
+        Args:
+            individuals: The evaluated population.
+            k: How many parents.
+
+        Returns:
+            The parents, which are the individuals themselves. Where the program evaluates only
+            the selector's `cases`, they are copies without a fitness.
+        """
         members = list(individuals)
         if not members and not k:
             return []
@@ -129,18 +137,14 @@ class Selector:
         return list(map(_unevaluated, parents)) if is_stale else parents
 
     def finish(self, individuals: Iterable[Any]) -> None:
-        """Record the last population, which no selection sees. With `downsample`, evaluate it on
-        all cases first: only then can the run count as solved."""
+        """Record the last population, which no selection sees.
+
+        Args:
+            individuals: The evaluated population. With `downsample`, evaluate it on all cases
+                first: only then can the run count as solved.
+        """
         members = list(individuals)
-        seen = self._recognise(members, len(members))
-        if seen is None:
-            vectors = self._vectors(members)
-            convert, sampler = partial(self._convert, members[0]), self._sampler
-            is_sample = sampler and sampler.n_cases and min(map(len, vectors)) < sampler.n_cases
-            population = (
-                sampler.judge(vectors, convert) if sampler and is_sample else convert(vectors, None)
-            )
-            seen = _Seen(members, vectors, population)
+        seen = self._recognise(members, len(members)) or self._read_last(members)
         self._session.finish(seen.population)
         self._seen = seen
 
@@ -160,6 +164,14 @@ class Selector:
             self._refuse_stale(members, vectors, self._sampler)
         return _Seen(members, vectors, self._sampler.begin(members, vectors, convert))
 
+    def _read_last(self, members: list[Any]) -> _Seen:
+        """Unlike other populations, the last keeps all cases if every individual has them."""
+        vectors, convert = self._vectors(members), partial(self._convert, members[0])
+        sampler = self._sampler
+        if sampler and sampler.n_cases and min(map(len, vectors)) < sampler.n_cases:
+            return _Seen(members, vectors, sampler.on_sample(vectors, convert))
+        return _Seen(members, vectors, convert(vectors, None))
+
     def _recognise(self, members: list[Any], k: int) -> _Seen | None:
         """The latest population, if this is it: the same individuals, with the same errors.
 
@@ -167,39 +179,34 @@ class Selector:
         each population's worth of parents. In between, a change shows as a new vector or fitness.
         """
         seen = self._seen
-        if (
-            not seen
-            or len(members) != len(seen.individuals)
-            or not all(map(operator.is_, members, seen.individuals))
-        ):
+        if not seen or not _are_same_objects(members, seen.individuals):
             return None
         vectors = self._vectors(members)
         seen.drawn += k
-        is_same = all(map(operator.is_, vectors, seen.vectors))
-        if is_same and type(vectors[0]) is tuple:
-            return seen
-        if (
-            is_same
-            and seen.fitnesses
-            and seen.drawn < len(members)
-            and all(map(operator.is_, _fitnesses(members), seen.fitnesses))
-        ):
-            return seen
-        seen.drawn, population = 0, seen.population
+        has_same_vectors = _are_same_objects(vectors, seen.vectors)
+        if has_same_vectors:
+            if type(vectors[0]) is tuple:  # which cannot change in place
+                return seen
+            is_comparison_due = seen.drawn >= len(members) or not seen.fitnesses
+            if not is_comparison_due and _are_same_objects(_fitnesses(members), seen.fitnesses):
+                return seen
+
+        seen.drawn = 0
+        population = seen.population
         if population.cases is not None and len(vectors[0]) != len(population.cases):
-            if is_same or {len(vectors[0]), len(seen.vectors[0])} == {population.sample_of}:
-                vectors = [
-                    [vector[case] for case in population.cases.tolist()] for vector in vectors
-                ]
-            else:
+            both_have_all_cases = len(vectors[0]) == len(seen.vectors[0]) == population.sample_of
+            if not (has_same_vectors or both_have_all_cases):
                 return None
-        now = self._convert(members[0], vectors, population.cases).errors
-        return seen if np.array_equal(now, population.errors, equal_nan=True) else None
+            cases = population.cases.tolist()
+            vectors = [[vector[case] for case in cases] for vector in vectors]
+        errors = self._convert(members[0], vectors, population.cases).errors
+        return seen if np.array_equal(errors, population.errors, equal_nan=True) else None
 
     def _refuse_stale(self, members: list[Any], vectors: list[Any], sampler: Sampler) -> None:
         seen = self._seen
         before = dict(zip(map(id, seen.individuals), seen.vectors, strict=True)) if seen else {}
         for row, (member, vector) in enumerate(zip(members, vectors, strict=True)):
+            # An array may have been filled again in place.
             is_old = before.get(id(member)) is vector and not isinstance(vector, np.ndarray)
             if is_old and len(vector) != sampler.n_cases:
                 raise InputError(
@@ -210,11 +217,9 @@ class Selector:
     def _vectors(self, members: list[Any]) -> list[Any]:
         if not members:
             raise InputError("individuals is empty")
-        read = self._errors or _weighted_values
-        if isinstance(read, str):
-            read = operator.attrgetter(read)
-        elif self._errors:
-            return _sized(list(map(read, members)))
+        if callable(self._errors):
+            return _sized(list(map(self._errors, members)))
+        read = operator.attrgetter(self._errors) if self._errors else _weighted_values
         try:
             return _sized(list(map(read, members)))
         except AttributeError as error:
@@ -238,6 +243,10 @@ class Selector:
             )
         maximize = bool((weights > 0).all())
         return Population(_unweighted(matrix, weights if maximize else -np.abs(weights)), maximize)
+
+
+def _are_same_objects(these: list[Any], those: list[Any]) -> bool:
+    return len(these) == len(those) and all(map(operator.is_, these, those))
 
 
 def _fitnesses(members: list[Any]) -> list[Any]:
@@ -266,7 +275,8 @@ def _unweighted(weighted: Errors, weights: Floats) -> Errors:
     """DEAP keeps only each value times its weight. Dividing that out must add no noise."""
     if weighted.dtype.kind in "iu" and (np.abs(weights) == 1).all():
         return as_matrix((weighted.astype(object) * weights.astype(int)).tolist())
-    if (np.abs(np.frexp(weights)[0]) == 0.5).all():  # powers of two divide exactly
+    mantissas, _ = np.frexp(weights)
+    if (np.abs(mantissas) == 0.5).all():  # powers of two divide exactly
         return np.multiply(weighted, 1 / weights, out=weighted if weighted.dtype == float else None)
     values = weighted / weights
     whole = np.rint(values)

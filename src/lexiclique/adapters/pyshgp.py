@@ -16,11 +16,22 @@ from pyshgp.gp.selection import Selector as PyshSelector  # noqa: E402
 
 
 class Selector(PyshSelector):  # type: ignore[misc]
-    """Takes the arguments of `lexiclique.adapters.deap.selector`, but for `errors`, `maximize` and
-    `n_cases`. PyshGP evaluates every case, so `downsample` changes selection and saves no time.
+    """A selector for PyshGP's estimator. `random.seed` makes it repeatable, and it pickles.
 
     PyshGP asks for one parent at a time, so a population's parents are drawn all at once, when it
     is first seen, and then handed out. Each new population counts as a generation.
+
+    Args:
+        method: As for `lexiclique.select`, whose `options` it takes too.
+        run: From `open_run` or `client.run`. Each new population is recorded as a generation.
+        offload: Select on the run's service.
+        downsample: Judge each generation on this share of the cases. PyshGP still evaluates every
+            case, so this saves no time.
+        informed: Pick cases that differ in who solves them.
+        solved: As for `informed_downsample`.
+        start: The first generation's number.
+        every: Record only the generations that are a multiple of this.
+        analysis: Settings of `lexiclique.analyze`, such as `{"time_limit": 1}`.
     """
 
     _population: Any  # PyshGP's
@@ -49,20 +60,27 @@ class Selector(PyshSelector):  # type: ignore[misc]
         self._forget()
 
     def select_one(self, population: Any) -> Any:
+        """Return one parent from a PyshGP population."""
         return self.select(population)[0]
 
     def select(self, population: Any, n: int = 1) -> list[Any]:
+        """Return a list of `n` parents from a PyshGP population's evaluated individuals."""
         if not self._is_latest(population):
             self._begin(population)
         assert self._latest
         while len(self._drawn) < n:
-            self._drawn[:0] = self._session.select(self._latest, len(self._individuals)).tolist()
+            more = self._session.select(self._latest, len(self._individuals)).tolist()
+            self._drawn = more + self._drawn  # they are handed out from the end
         rows = [self._drawn.pop() for _ in range(n)]
         self._session.note_parents(self._latest, rows, is_stored=False)
         return [self._individuals[row] for row in rows]
 
     def finish(self, estimator: Any) -> None:
-        """Record the last population that a fitted estimator evaluated; or the population given."""
+        """Record the last population, which no selection sees.
+
+        Args:
+            estimator: The fitted estimator, or the evaluated population itself.
+        """
         population = estimator.search.population if hasattr(estimator, "search") else estimator
         if population.evaluated and not self._is_latest(population):
             self._forget()
@@ -79,7 +97,10 @@ class Selector(PyshSelector):  # type: ignore[misc]
         self._forget()
 
     def _forget(self) -> None:
-        self._population, self._individuals, self._latest, self._drawn = None, [], None, []
+        self._population = None
+        self._individuals = []
+        self._latest = None
+        self._drawn = []
 
     def _is_latest(self, population: Any) -> bool:
         # Lists compare by identity first, so this is quick while nothing has changed.
@@ -90,17 +111,13 @@ class Selector(PyshSelector):  # type: ignore[misc]
         vectors = [individual.error_vector for individual in individuals]
         if not vectors:
             raise InputError("the population has no evaluated individual")
-        latest = (
-            self._sampler.begin(individuals, vectors, _convert)
-            if self._sampler
-            else _convert(vectors)
-        )
-        self._population, self._individuals, self._latest, self._drawn = (
-            population,
-            individuals,
-            latest,
-            [],
-        )
+        if self._sampler:
+            self._latest = self._sampler.begin(individuals, vectors, _convert)
+        else:
+            self._latest = _convert(vectors)
+        self._population = population
+        self._individuals = individuals
+        self._drawn = []
 
 
 def _convert(vectors: collections.abc.Sequence[Any], _cases: Any = None) -> Population:

@@ -15,6 +15,8 @@ from lexiclique.population import Errors
 from lexiclique.selection.downsampling import downsample, informed_downsample
 
 Informed = bool | Callable[[Any], ArrayLike]
+# Makes a population from vectors that stand for the given cases, or with None for all cases.
+Convert = Callable[[Sequence[Any], Indices | None], Population]
 
 # Informed down-sampling looks at a hundredth of the population, but at least so many individuals.
 _LEAST_INFORMANTS = 10
@@ -22,6 +24,9 @@ _INFORM_EVERY = 10  # generations, where that costs evaluations
 
 
 class Sampler:
+    """Draws each generation's cases. Informants are the few individuals whose errors on all cases
+    guide an informed draw. Users' checkpoints hold its attributes by name."""
+
     def __init__(self, rate: float, n_cases: int | None, informed: Informed, solved: Any) -> None:
         if not isinstance(informed, bool) and not callable(informed):
             raise InputError(f"informed must be True, False or a function, not {informed!r:.40}")
@@ -30,50 +35,46 @@ class Sampler:
         # Whether the program evaluates the sample alone, so that its errors go stale.
         self.is_followed = n_cases is not None
         self._informants: Errors | None = None
-        self._maximize, self._age = False, 0
+        self._maximize = False  # of the informants
+        self._age = 0  # in generations
         self._cases: Indices | None = None
 
     @property
     def cases(self) -> Indices | None:
-        """The next generation's; drawn when first asked for, so after the program's
-        `random.seed`."""
+        """The next generation's cases. They are drawn on first use, so that the program can call
+        `random.seed` after it has made the selector."""
         if self._cases is None and self.n_cases is not None:
-            seed = random.getrandbits(64)
-            if self._informants is None:
-                self._cases = downsample(self.n_cases, self._rate, seed)  # type: ignore[arg-type]
-            else:
-                terms = (seed, self._maximize, self._solved)
-                self._cases = informed_downsample(self._informants, self._rate, *terms)  # type: ignore[arg-type]
+            self._cases = self._draw(self.n_cases)
             self._cases.flags.writeable = False
         return self._cases
 
-    def begin(
-        self,
-        individuals: Sequence[Any],
-        vectors: Sequence[Any],
-        convert: Callable[[Sequence[Any], Indices | None], Population],
-    ) -> Population:
-        """A generation on the current sample, from errors on those cases or on all of them.
+    def _draw(self, n_cases: int) -> Indices:
+        seed = random.getrandbits(64)
+        rate: Any = self._rate  # a Fraction, which both functions take though they declare a float
+        if self._informants is None:
+            return downsample(n_cases, rate, seed)
+        return informed_downsample(self._informants, rate, seed, self._maximize, self._solved)
 
-        `convert` makes a population from vectors that stand for the given cases, or for all.
-        """
+    def begin(
+        self, individuals: Sequence[Any], vectors: Sequence[Any], convert: Convert
+    ) -> Population:
+        """Return a new generation's errors on the current sample, and move on to the next one."""
         self.n_cases = self.n_cases or len(vectors[0])
         whole = [vector for vector in vectors if len(vector) == self.n_cases]
         if self._informed and self._cases is None:
             self._inform(individuals, whole, convert, self._maximize)
-        population = self.judge(vectors, convert)
+        population = self.on_sample(vectors, convert)
         self.is_followed |= len(whole) < len(vectors)
         if self._informed:
             self._inform(individuals, whole, convert, population.maximize)
         self._age += 1
         self._cases = None
         if self.is_followed:
-            _ = self.cases  # now, so that copies of the selector in other processes agree
+            _ = self.cases  # drawn at once, so that copies of the selector in other processes agree
         return population
 
-    def judge(
-        self, vectors: Sequence[Any], convert: Callable[[Sequence[Any], Indices | None], Population]
-    ) -> Population:
+    def on_sample(self, vectors: Sequence[Any], convert: Convert) -> Population:
+        """The errors on the current sample, from vectors on those cases or on all cases."""
         cases = self.cases
         assert cases is not None
         for row, vector in enumerate(vectors):
@@ -83,18 +84,19 @@ class Sampler:
                     f"{len(cases):,} of {self.n_cases:,} cases"
                 )
         places = cases.tolist()
-        sampled = [v if len(v) == len(places) else [v[case] for case in places] for v in vectors]
+        sampled = [
+            vector if len(vector) == len(places) else [vector[case] for case in places]
+            for vector in vectors
+        ]
         population = convert(sampled, cases)
         population.cases, population.sample_of = cases, self.n_cases
         return population
 
     def _inform(
-        self,
-        individuals: Sequence[Any],
-        whole: list[Any],
-        convert: Callable[[Sequence[Any], Indices | None], Population],
-        maximize: bool,
+        self, individuals: Sequence[Any], whole: list[Any], convert: Convert, maximize: bool
     ) -> None:
+        """Renew the informants: from the `whole` vectors, or else by the program's function, whose
+        values are scores if `maximize`."""
         count = max(_LEAST_INFORMANTS, math.ceil(len(individuals) / 100))
         if whole:
             informants = convert(random.sample(whole, min(count, len(whole))), None)

@@ -30,6 +30,9 @@ class Population:
 
 
 class Session:
+    """Numbers, selects from and records populations. Users' checkpoints hold its attributes by
+    name."""
+
     def __init__(
         self,
         method: str,
@@ -60,9 +63,12 @@ class Session:
         is_new = population.number is None
         is_due = is_new and self.generation % self.every == 0
         if self.run and self.offload:
-            if is_due:  # one sending serves both
-                options |= {"generation": self.generation, "analysis": self.analysis}
-                options["sample_of"] = population.sample_of
+            if is_due:  # one request both selects and records
+                options |= {
+                    "generation": self.generation,
+                    "analysis": self.analysis,
+                    "sample_of": population.sample_of,
+                }
             parents = self.run.select(
                 population.errors, n, self.method, seed, population.maximize, **options
             )
@@ -83,7 +89,8 @@ class Session:
         return parents
 
     def note_parents(self, population: Population, parents: list[int], is_stored: bool) -> None:
-        """Unless the statistics that are stored cover all parents so far, they are logged again."""
+        """Count these parents in the generation's statistics, which are then logged again.
+        `is_stored` says that the stored statistics are already those of just these parents."""
         population.parents += parents
         if self.run and population.is_recorded and not is_stored:
             self.run.log_later(
@@ -96,9 +103,8 @@ class Session:
     def finish(self, population: Population) -> None:
         """Record the last population, whatever `every` says."""
         if self.run and not population.is_recorded:
-            self._record(
-                population, self.generation if population.number is None else population.number, {}
-            )
+            number = self.generation if population.number is None else population.number
+            self._record(population, number, {})
         if population.number is None:
             self._number(population)
 
@@ -115,9 +121,10 @@ class Session:
     def _options_for(self, population: Population) -> dict[str, Any]:
         """Options with a value for each case follow the sample."""
         options = dict(self.options)
+        if population.cases is None:
+            return options
         for name in ("epsilon", "weights"):
-            if population.cases is not None and np.shape(options.get(name, 0)) == (
-                population.sample_of,
-            ):
+            is_per_case = np.shape(options.get(name, 0)) == (population.sample_of,)
+            if is_per_case:
                 options[name] = np.asarray(options[name])[population.cases]
         return options

@@ -8,7 +8,7 @@ from lexiclique.population import Errors, as_errors
 
 
 def as_matrix(vectors: Sequence[Any]) -> Errors:
-    """An error names the individual that is at fault."""
+    """As `as_errors`, but an InputError names the individual that is at fault."""
     try:
         return as_errors(vectors)
     except TooLargeError:
@@ -23,7 +23,7 @@ def _check(row: int, vector: Any, first: Any) -> None:
     if not hasattr(vector, "__len__") or isinstance(vector, str):
         raise InputError(f"individual {row} has {vector!r:.40}, not an error for each case")
     if len(vector) != len(first) or not len(vector):
-        others = f", but individual 0 has {len(first)}" * (row > 0)
+        others = f", but individual 0 has {len(first)}" if row > 0 else ""
         raise InputError(
             f"individual {row} has {len(vector)} errors{others}; evaluate it before selecting"
         )
