@@ -53,7 +53,8 @@ class Client(Catalogue):
         self.transport = Transport(
             url, token or environment.token, as_seconds(patience, "patience")
         )
-        self._call, self.location = self.transport.call, self.transport.url
+        self._call = self.transport.call
+        self.location = self.transport.url
         self.open_runs = WeakSet()
         self.busy_runs: set[RemoteRun] = set()  # held, so that `close` waits for their analyses
         secrets.remember(self.location, token)
@@ -65,7 +66,17 @@ class Client(Catalogue):
         restart_at: int | None = None,
         keep_errors: bool | str = "auto",
     ) -> RemoteRun:
-        """Open a run for recording, as `lexiclique.open_run` does."""
+        """Open a run on the service, to record its generations. It is made if it is new.
+
+        Args:
+            name: Any one line of text, such as `lexicase/seed-3`.
+            tags: Values to find and group runs by.
+            restart_at: Drop this generation and all later ones, to go on from a checkpoint.
+            keep_errors: Which matrices are kept, as for `lexiclique.open_run`.
+
+        Returns:
+            The run, with `record`, `analyze`, `select` and `log`. Use it in a `with` block.
+        """
         return RemoteRun(self, *self._opened(name, tags, restart_at, keep_errors))
 
     def select(
@@ -78,17 +89,35 @@ class Client(Catalogue):
         threads: int | None = None,
         **options: Any,
     ) -> Indices:
-        """As `lexiclique.select`, with the same parents for a seed. Workers set `threads`."""
+        """Select parents on the service, and wait for them.
+
+        It takes the arguments of `lexiclique.select`. `threads` has no effect, as each worker has
+        its own number.
+
+        Returns:
+            The parents' rows. A seed gives the same parents as it does locally.
+        """
         as_threads(threads)
         # Checked here as well, so that mistakes raise just what they raise locally.
         selection = Selection(errors, n, method, seed, maximize, options)
         return select_on_service(self.transport, selection, options)
 
     def analyze(self, errors: ArrayLike | Paths | None = None, **options: Any) -> Any:
-        """Given a matrix, queue `lexiclique.analyze` of it outside any run, and return the `Job`.
-        Given paths, analyze those archives, as `Database.analyze` does."""
+        """Measure the diversity of one matrix, or of archived runs, on the service.
+
+        Args:
+            errors: A matrix, which is analyzed outside any run; or the paths of archives, whose
+                runs are stored.
+            **options: Those of `lexiclique.analyze` for a matrix, and of `Database.analyze` for
+                archives.
+
+        Returns:
+            For a matrix, at once, a `Job` whose `result()` is the `Analysis`. For archives, once
+            they are analyzed, their history rows.
+        """
         given: Any = options.pop("paths", errors)
-        given = list(given) if isinstance(given, Iterator) else given
+        if isinstance(given, Iterator):
+            given = list(given)
         first = given[0] if isinstance(given, (list, tuple)) and given else given
         if isinstance(first, (str, os.PathLike)):
             return self._analyze_archives(given, **options)
@@ -97,20 +126,33 @@ class Client(Catalogue):
         return submit(self.transport, "analyses", request.options, packed)
 
     def max_clique(self, adjacency: Any, time_limit: float | None = None) -> Job:
-        """Queue `lexiclique.max_clique`. The job can be followed, stopped and extended, and its
-        `result()` is the `Clique`. Idle workers share the search."""
+        """Queue a search for a largest clique. Idle workers share it.
+
+        Args:
+            adjacency: A symmetric matrix, dense or SciPy sparse. Any value but 0 is an edge.
+            time_limit: Seconds; by default the longest that the service allows.
+
+        Returns:
+            A `Job` that can be followed, stopped and extended. Its `result()` is the `Clique`.
+        """
         as_seconds(time_limit)
         edges = as_errors(unpack_adjacency(pack_adjacency(adjacency)), "adjacency")
         options = {"time_limit": None if time_limit == math.inf else time_limit}
         return submit(self.transport, "cliques", options, pack_matrix(edges))
 
     def lazy_selector(self, *arguments: Any, **options: Any) -> LazySelector:
-        """A `lexiclique.LazySelector` whose rounds the service works out. It asks for the same
-        errors, and gives the same parents."""
+        """Make a lazy selector whose rounds the service works out.
+
+        It takes the arguments of `lexiclique.LazySelector`.
+
+        Returns:
+            A `LazySelector`. It asks for the same errors as a local one, and gives the same
+            parents.
+        """
         return RemoteLazySelector(self.transport, *arguments, **options)
 
     def job(self, job_id: str) -> Job:
-        """The job with this id."""
+        """Return the `Job` with this id, or raise NotFoundError."""
         if not as_text(job_id, "job").isalnum():
             raise NotFoundError(f"there is no job {job_id!r}")
         return Job(self.transport, self._call("GET", f"jobs/{job_id}"))
@@ -118,7 +160,18 @@ class Client(Catalogue):
     def jobs(
         self, state: str | None = None, limit: int = 50, offset: int = 0, run: str | None = None
     ) -> Row:
-        """The `queues`' depths, a page of `jobs`, and their `total` number."""
+        """List the service's jobs, a page at a time.
+
+        Args:
+            state: Only those that are queued, running, done, failed or cancelled.
+            limit: The most to list.
+            offset: How many to skip.
+            run: Only those of the run with this name.
+
+        Returns:
+            A dictionary with the page of `jobs`, their `total` number, the `counts` by state, and
+            the depth of the `queues`.
+        """
         page = _given(state=state, limit=limit, offset=offset, run=run)
         overview: Row = self._call("GET", "jobs", params=page)
         return overview
@@ -128,25 +181,28 @@ class Client(Catalogue):
         return len(self._call("POST", "jobs/cancel", params={"run": run})["jobs"])
 
     def workers(self) -> Row:
-        """The `workers`, each with its last sign of life and its job, and the `queues`."""
+        """Return a dictionary with the `workers`, each with its last sign of life and its job, and
+        the `queues`, each with its depth and its oldest wait."""
         overview: Row = self._call("GET", "workers")
         return overview
 
     def add_token(self, name: str) -> str:
-        """As `Database.add_token`. Only the service's own token may manage tokens."""
+        """Make and return a token with which this name can use the service. It cannot be shown
+        again. Only the service's own token may manage tokens."""
         return str(self._call("POST", "tokens", json={"name": name})["token"])
 
     def revoke_token(self, name: str) -> None:
-        """As `Database.revoke_token`."""
+        """End a name's token and its sign-ins. The name keeps its runs, for its next token."""
         self._call("DELETE", "tokens", params={"name": name})
 
     def tokens(self) -> list[Row]:
-        """As `Database.tokens`."""
+        """List each `name` that has a token, and when that was `added`, in seconds since 1970."""
         return list(self._call("GET", "tokens"))
 
     def dashboard_link(self) -> str:
-        """A link that signs one browser in, within the hour."""
-        return f"{self.location.rstrip('/')}/#code={self._call('POST', 'sign-in-codes')['code']}"
+        """Return a link that signs one browser in to the dashboard. It is good for an hour."""
+        code = self._call("POST", "sign-in-codes")["code"]
+        return f"{self.location.rstrip('/')}/#code={code}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reconnect, (self.location, self.transport.patience)
@@ -195,7 +251,9 @@ class Client(Catalogue):
     def measure(
         self, entry: Entry, stored: Stored | None, threads: int, should_stop: ShouldStop
     ) -> None:
-        job = submit(self.transport, "analyses", entry.options, entry.packed, 0, should_stop)
+        job = submit(
+            self.transport, "analyses", entry.options, entry.packed, should_stop=should_stop
+        )
         job.wait_quietly(should_stop)
         job.result()
 

@@ -21,6 +21,11 @@ from lexiclique.selection.parents import Selection
 LONG_POLL = 20.0  # seconds; well inside the time-outs of usual proxies
 FIRST_POLL = 2.0  # while a job is queued, so that a lack of workers shows
 _WARNING_SECONDS = 5  # workers that are just starting need a moment
+_STOP_SECONDS = 2  # for which `stop` waits for the search to end
+_IDS_IN_A_REQUEST = 500  # the service takes up to 1,000
+# A reply may take this much longer than its poll, and than the caller's deadline.
+_SECONDS_PAST_POLL = 30
+_SECONDS_PAST_DEADLINE = 2
 
 
 def submit(
@@ -51,25 +56,32 @@ def select_on_service(
 
 
 def wait_for_all(transport: Transport, job_ids: list[str]) -> None:
-    """Until each has ended. Then raises the first failure; a cancelled job is none."""
-    at_once, failed = 500, []
-    for start in range(0, len(job_ids), at_once):
-        some = job_ids[start : start + at_once]
-        while unsettled := transport.call("POST", "jobs/unsettled", json={"jobs": some}):
+    """Wait until each job has ended, and then raise the first failure. Cancelling is no failure."""
+    failed = []
+    for start in range(0, len(job_ids), _IDS_IN_A_REQUEST):
+        ids = job_ids[start : start + _IDS_IN_A_REQUEST]
+        while ids:
+            unsettled = transport.call("POST", "jobs/unsettled", json={"jobs": ids})
             failed += [job for job in unsettled if job["ended"]]
-            some = [job["id"] for job in unsettled if not job["ended"]]
-            if some:
-                Job(transport, unsettled[-1] | {"id": some[-1], "ended": None}).wait_quietly()
+            active = [job for job in unsettled if not job["ended"]]
+            if active:  # by the time that the newest ends, most others have
+                Job(transport, active[-1]).wait_quietly()
+            ids = [job["id"] for job in active]
     if failed:
         Job(transport, failed[0]).result()
 
 
 class Job:
-    """A job that the service has safely stored."""
+    """A job that the service has safely stored. It goes on whether or not anyone waits for it.
+
+    Attributes:
+        id: With this, `Client.job` finds the job again from any process.
+        details: The job as the service last described it.
+    """
 
     def __init__(self, transport: Transport, details: Row) -> None:
         self.id: str = details["id"]
-        self.details = details  # as the service last described it
+        self.details = details
         self._transport = transport
         self._last_served = time.monotonic()  # when its queue last had a live worker
 
@@ -77,26 +89,37 @@ class Job:
         return f"<Job {self.id}: {self.details['kind']}, {self.details['state']}>"
 
     def status(self) -> str:
-        """One of queued, running, done, failed and cancelled."""
+        """Return the job's state: queued, running, done, failed or cancelled."""
         return str(self._refresh()["state"])
 
     def progress(self) -> list[Row]:
-        """While a search runs: each `epsilon`, with its `k` and `k_upper` so far; or a graph's
-        `size` and `upper_bound`."""
+        """Ask how far a running search has come.
+
+        Returns:
+            For an analysis, a row for each `epsilon`, with its `k` and `k_upper` so far. For a
+            graph, one row with `size` and `upper_bound`. No rows while no search is running.
+        """
         return self._refresh()["progress"] or []
 
     def cancel(self) -> bool:
-        """End the job, and discard what it found. False if it had finished already."""
+        """End the job, and discard what it found. Returns False if it had finished already."""
         self.details = self._transport.call("POST", f"jobs/{self.id}/cancel")
         return bool(self.details["state"] == "cancelled")
 
     def stop(self) -> None:
         """End a search, and keep what it has found. `result` gives that."""
-        self.details = self._transport.call("POST", f"jobs/{self.id}/stop", params={"wait": 2})
+        path = f"jobs/{self.id}/stop"
+        self.details = self._transport.call("POST", path, params={"wait": _STOP_SECONDS})
 
     def extend(self, time_limit: float) -> "Job":
-        """Give a search a longer time limit, as a total over all attempts. Returns this job if it
-        has not ended, and else a new one that goes on from where it stopped."""
+        """Give a search more time.
+
+        Args:
+            time_limit: Seconds, as a total that includes the time it has had.
+
+        Returns:
+            This job if it has not ended, and else a new one that goes on from where it stopped.
+        """
         details = self._transport.call(
             "POST",
             f"jobs/{self.id}/extend",
@@ -106,7 +129,18 @@ class Job:
         return Job(self._transport, details)
 
     def result(self, timeout: float | None = None) -> Any:
-        """The parents, `Analysis` or `Clique`. After a TimeoutError, the job is still running."""
+        """Wait for the job to end.
+
+        Args:
+            timeout: The most seconds to wait; by default there is no limit.
+
+        Returns:
+            The parents' rows, the `Analysis` or the `Clique`.
+
+        Raises:
+            TimeoutError: The timeout has passed. The job goes on.
+            LexicliqueError: The job failed, or was cancelled.
+        """
         deadline = time.monotonic() + as_seconds(timeout, "timeout")
         while self.details["ended"] is None:
             poll = FIRST_POLL if self.details["state"] == "queued" else LONG_POLL
@@ -119,18 +153,26 @@ class Job:
             if self.details["ended"] is None and time.monotonic() >= deadline:
                 state = self.details["state"]
                 raise TimeLimitError(f"job {self.id} is still {state} after {timeout} s")
+        return self._outcome()
+
+    def _outcome(self) -> Any:
         job = self.details
         if job["state"] != "done":
             reason = f"failed: {job['error']}" if job["error"] else "was cancelled"
             raise protocol.rebuild_error(job["error_type"], f"job {self.id} {reason}", JobError)
+        result = job["result"]
         if job["kind"] == "selection":
-            return np.array(job["result"]["parents"], np.int64)
-        if "upper_bound" in job["result"]:
-            return Clique(**job["result"] | {"members": tuple(job["result"]["members"])})
-        return Analysis.from_json(job["result"])
+            return np.array(result["parents"], np.int64)
+        if "upper_bound" in result:
+            return Clique(**result | {"members": tuple(result["members"])})
+        return Analysis.from_json(result)
 
     def wait_quietly(self, should_stop: ShouldStop = None) -> None:
-        """Until it has ended, however. Raises InterruptedError if it should stop first."""
+        """Wait for the job to end, and raise nothing if it failed or was cancelled.
+
+        Raises:
+            InterruptedError: `should_stop()` turned true first.
+        """
         while self.details["ended"] is None:
             self._refresh(FIRST_POLL, math.inf, should_stop)
             self._mind_workers()
@@ -152,8 +194,10 @@ class Job:
         self, wait: float = 0, deadline: float = math.inf, should_stop: ShouldStop = None
     ) -> Row:
         if self.details["ended"] is None:
-            timeout = min(wait + 30, max(deadline - time.monotonic(), 0) + 2)
-            request: dict[str, Any] = {"params": {"wait": wait}, "timeout": timeout}
+            time_left = max(deadline - time.monotonic(), 0)
+            timeout = min(wait + _SECONDS_PAST_POLL, time_left + _SECONDS_PAST_DEADLINE)
             path = f"jobs/{self.id}"
-            self.details = self._transport.call("GET", path, deadline, should_stop, **request)
+            self.details = self._transport.call(
+                "GET", path, deadline, should_stop, params={"wait": wait}, timeout=timeout
+            )
         return self.details

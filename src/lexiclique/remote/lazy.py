@@ -32,14 +32,13 @@ class RemoteLazySelector(LazySelector):
         triples = np.concatenate(
             [np.c_[each.rows, each.cases, each.errors] for each in [*self._told, told]]
         )
+        known = pack_matrix(as_errors(triples)) if len(triples) else b""
         reply = self._transport.call(
             "POST",
             "lazy-rounds",
             headers={"Content-Type": protocol.PACKED},
-            content=protocol.pack_request(
-                options, pack_matrix(as_errors(triples)) if len(triples) else b""
-            ),
+            content=protocol.pack_request(options, known),
         )
         self._told.append(told)
-        rows, cases = (np.array(reply[name], np.int64) for name in ("rows", "cases"))
-        return Step(rows, cases, np.array(reply["parents"], np.int64) if reply["done"] else None)
+        parents = np.array(reply["parents"], np.int64) if reply["done"] else None
+        return Step(np.array(reply["rows"], np.int64), np.array(reply["cases"], np.int64), parents)

@@ -45,17 +45,19 @@ def _plain(value: Any) -> Any:
 
 
 def write_selection(selection: Selection, options: dict[str, Any]) -> dict[str, Any]:
-    method, maximize = selection.plan.method, selection.maximize
     return {
         "n": selection.n,
-        "method": method,
+        "method": selection.plan.method,
         "seed": selection.seed,
-        "maximize": maximize,
-    } | options
+        "maximize": selection.maximize,
+        **options,
+    }
 
 
 def read_selection(matrix: Errors, options: dict[str, Any]) -> Selection:
     rest = dict(options)
-    usual = {"n": None, "method": "lexicase", "seed": None, "maximize": False}
-    n, method, seed, maximize = (rest.pop(name, default) for name, default in usual.items())
+    n = rest.pop("n", None)
+    method = rest.pop("method", "lexicase")
+    seed = rest.pop("seed", None)
+    maximize = rest.pop("maximize", False)
     return Selection(matrix, n, method, seed, maximize, rest)

@@ -17,7 +17,7 @@ from lexiclique.system.forks import renew_after_fork
 
 
 class RemoteRun(Run):
-    """Its `select` runs on the service too."""
+    """A run on a service, from `Client.run`. Its selections and analyses are done there."""
 
     is_remote = True
 
@@ -32,7 +32,12 @@ class RemoteRun(Run):
     def analyze(
         self, errors: ArrayLike, generation: int, sample_of: int | None = None, **settings: Any
     ) -> Job:
-        """As `record`, but return the `Job`. Cancelling it takes a new generation back."""
+        """Store a generation and queue its analysis. It takes the arguments of `record`.
+
+        Returns:
+            The `Job`, whose `result()` is the `Analysis`. If the generation is new, cancelling the
+            job takes it out of history again.
+        """
         entry, _ = self._entry(errors, generation, settings | {"sample_of": sample_of})
         with self._storing(entry):
             return submit(self._transport, "analyses", entry.options, entry.packed)
@@ -53,7 +58,7 @@ class RemoteRun(Run):
         entry: Entry,
         analysis_threads: int | None,
     ) -> Indices:
-        """One sending serves both."""
+        """One request does both, so the matrix is sent once."""
         request = protocol.write_selection(selection, options) | {"analysis": entry.options}
         job = submit(self._transport, "selections", request, entry.packed, FIRST_POLL)
         analysis = job.details["analysis"]
@@ -64,7 +69,8 @@ class RemoteRun(Run):
         return parents
 
     def _record(self, entry: Entry, threads: int | None) -> None:
-        self._watch(submit(self._transport, "generations", entry.options, entry.packed).details)
+        job = submit(self._transport, "generations", entry.options, entry.packed)
+        self._watch(job.details)
 
     def _watch(self, job: dict[str, Any]) -> None:
         if job["state"] != "done":

@@ -29,6 +29,7 @@ def make_token() -> str:
         print(secrets.token_urlsafe(32), file=draft, flush=True)
         path.hardlink_to(draft.name)
     path.chmod(0o600)
-    if not (token := read_token()):
+    token = read_token()
+    if not token:
         raise ServiceError(f"the token file {path} is empty; delete it, and a new one is made")
     return token

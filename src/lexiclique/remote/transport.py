@@ -13,6 +13,7 @@ import tenacity
 from lexiclique.arguments import ShouldStop
 from lexiclique.exceptions import (
     InputError,
+    LexicliqueError,
     QueueFullError,
     ServiceError,
     TooLargeError,
@@ -25,8 +26,8 @@ from lexiclique.system.forks import renew_after_fork
 
 _log = logging.getLogger("lexiclique")
 _FIRST_CONTACT_SECONDS = 8  # a service that never answered is more likely mistyped than restarting
-_PIECE_BYTES = 1_000_000
-_TRY_AGAIN = (429, 502, 503, 504)
+_WARNING_ATTEMPT = 8  # a few seconds in, so that a quick restart passes in silence
+_PIECE_BYTES = 1_000_000  # of a long body
 
 
 class Transport:
@@ -37,9 +38,7 @@ class Transport:
             address = httpx.URL()
         if address.scheme not in ("http", "https") or not address.host or address.userinfo:
             raise InputError("url must be like http://127.0.0.1:8765, with no user or password")
-        if token is not None and not (
-            token.isascii() and token.isprintable() and token == token.strip()
-        ):
+        if token is not None and not _fits_a_header(token):
             raise InputError("token must be printable ASCII, with no space around it")
         self.url, self.patience = str(address), patience
         self._token, self._has_answered = token, False
@@ -71,15 +70,17 @@ class Transport:
         should_stop: ShouldStop = None,
         **request: Any,
     ) -> Any:
-        """The reply's JSON, or its packed bytes. No request does harm when repeated, so failures
-        are tried again: while the queue is full for as long as it takes, and else while patience
-        lasts."""
+        """Send a request, and return the reply's JSON or its packed bytes.
+
+        No request does harm when repeated. So one that meets a full queue is sent again for as long
+        as it takes, and one that finds the service away is sent again while patience lasts.
+        """
         last_heard = time.monotonic()
 
         def give_up(attempt: tenacity.RetryCallState) -> bool:
             nonlocal last_heard
             failure = attempt.outcome and attempt.outcome.exception()
-            if attempt.attempt_number == 8:
+            if attempt.attempt_number == _WARNING_ATTEMPT:
                 _log.warning("Lexiclique is waiting for the service: %s", failure)
             if isinstance(failure, QueueFullError):
                 last_heard = time.monotonic()
@@ -107,7 +108,8 @@ class Transport:
         if not self._token and self._is_local:
             self._token = read_token()
         credential = {"Authorization": f"Bearer {self._token}"} if self._token else {}
-        if len(body := request.get("content", b"")) > _PIECE_BYTES:
+        body = request.get("content", b"")
+        if len(body) > _PIECE_BYTES:
             # Given one long body, httpx copies all that is left of it after every write.
             starts = range(0, len(body), _PIECE_BYTES)
             request["content"] = (body[start : start + _PIECE_BYTES] for start in starts)
@@ -128,7 +130,9 @@ class Transport:
             return reply.content
         if reply.is_success and is_ours:
             return reply.json()
-        fault = reply.json() if is_ours else {}
+        raise self._error_from(reply, reply.json() if is_ours else {})
+
+    def _error_from(self, reply: httpx.Response, fault: dict[str, Any]) -> LexicliqueError:
         message = str(
             fault.get("detail")
             or f"{self.url} answered {reply.status_code}, and not as Lexiclique would; "
@@ -138,16 +142,23 @@ class Transport:
             message += (
                 f" (on this machine the file is {token_file()}, sent to loopback addresses only)"
             )
-        if reply.status_code in _TRY_AGAIN:
-            raise (QueueFullError if reply.status_code == 429 else UnavailableError)(message)
-        raise rebuild_error(fault.get("type"), message, ServiceError)
+        if reply.status_code == 429:
+            return QueueFullError(message)
+        if reply.status_code in (502, 503, 504):
+            return UnavailableError(message)
+        return rebuild_error(fault.get("type"), message, ServiceError)
 
     def close(self) -> None:
         self._http.close()
 
 
+def _fits_a_header(token: str) -> bool:
+    return token.isascii() and token.isprintable() and token == token.strip()
+
+
 def _proxy_for(address: httpx.URL) -> str | None:
-    """A proxy could read the token in plain HTTP, so that needs one to be named for us alone."""
+    """A proxy can read the token in plain HTTP. So the system's proxy is used for HTTPS alone, and
+    plain HTTP goes through one only if LEXICLIQUE_PROXY names it."""
     if proxy := read_environment().proxy:
         return proxy
     if address.scheme == "http" or urllib.request.proxy_bypass(address.netloc.decode()):
