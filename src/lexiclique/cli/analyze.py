@@ -55,13 +55,14 @@ def analyze(
     from lexiclique.runs.archiving import Batch, as_terms
 
     form = choose_form(form, output)
-    place: dict[str, Any] = {"prefix": prefix, "generations": generations, "replace": replace}
     terms = as_terms(
         say,
         on_command_line,
         tags=parse_tags(tag),
         keep_errors=keep_errors,
-        **place,
+        prefix=prefix,
+        generations=generations,
+        replace=replace,
         **settings,
         **reading,
     )
@@ -115,8 +116,9 @@ def reanalyze(
         messages.status("Analyzing"),
     ):
         warnings.simplefilter("always", HistoryWarning)
-        choice = (names or None, split_tags(tag), generations)
-        rows = catalogue.reanalyze(*choice, replace, threads=threads, **settings)
+        rows = catalogue.reanalyze(
+            names or None, split_tags(tag), generations, replace, threads=threads, **settings
+        )
     write_rows(_noting_unproved(rows), HISTORY, form, output)
     for warning in caught:
         say(f"Warning: {warning.message}.")
@@ -127,7 +129,8 @@ def _noting_unproved(rows: "Iterable[Row]") -> "Iterator[Row]":
 
     unproved = 0
     for row in rows:
-        unproved += row["exact"] is False
+        if row["exact"] is False:  # None means that k was not measured
+            unproved += 1
         yield row
     if unproved:
         say(f"Generations with an unproved k: {unproved:,}. A longer --time-limit works on those.")

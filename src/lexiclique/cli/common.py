@@ -58,18 +58,16 @@ Maximize = Annotated[bool, Option("--maximize", help="Higher values are better."
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. Default: all.")]
 
 
-def service_url(server: str | None) -> str | None:
-    from lexiclique.system.environment import read_environment
-
-    return server or read_environment().url
-
-
 def open_catalogue(
     server: str | None, database: str | None, create: bool = False
 ) -> "Database | Client":
+    """What the options name; else the service at LEXICLIQUE_URL; else the default database."""
+    from lexiclique.system.environment import read_environment
+
     if server and database:
         raise InputError("give --server or --database, not both")
-    if not database and (url := service_url(server)):
+    url = None if database else server or read_environment().url
+    if url:
         from lexiclique.remote.client import Client
 
         return Client(url)

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from itertools import chain, islice, starmap
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
@@ -14,6 +14,9 @@ from lexiclique.cli.option_groups import with_groups
 from lexiclique.exceptions import InputError, Interrupted
 from lexiclique.options import on_command_line
 from lexiclique.selection import methods
+
+if TYPE_CHECKING:
+    from lexiclique.archives.generation import Generation
 
 app = Typer()
 
@@ -43,28 +46,38 @@ def select(
 ) -> None:
     """Select parents, and print their rows, counted from 0."""
     import lexiclique as lq
+    from lexiclique.cli.output import say
+
+    found = _read_one(file, run, generation, reading_options)
+    say(f"{file}: the cases are {found.columns}")
+    choose = lq.Client(server).select if server else lq.select
+    parents = choose(found.errors, n, method, seed, maximize, threads, **options).tolist()
+    if form == "json":
+        print(json.dumps(parents))
+    else:
+        print("".join(f"{row}\n" for row in parents), end="")
+
+
+def _read_one(
+    file: Path, run: str | None, generation: int | None, reading_options: dict[str, Any]
+) -> "Generation":
+    """The one generation in the file that fits the choice."""
     from lexiclique.archives.generation import Reading
     from lexiclique.archives.reader import find_sources, plan_reading, read_source
     from lexiclique.cli.output import say
 
     span = None if generation is None else [generation]
     reading = Reading.of(say, on_command_line, generations=span, **reading_options)
-    stored = chain.from_iterable(starmap(read_source, plan_reading(find_sources([file]), reading)))
-    found = list(
-        islice((each for each in stored if run is None or each.run.endswith(f"/{run}")), 2)
-    )
+    plan = plan_reading(find_sources([file]), reading)
+    stored = chain.from_iterable(starmap(read_source, plan))
+    fitting = (each for each in stored if run is None or each.run.endswith(f"/{run}"))
+    found = list(islice(fitting, 2))  # a second one shows that the choice is ambiguous
     if not found:
         raise InputError(f"{file} holds no such generation")
     if len(found) > 1:
         what = "generation" if found[0].run == found[1].run else "run"
         raise InputError(f"{file} holds more than one {what}; choose with --{what}")
-    say(f"{file}: the cases are {found[0].columns}")
-    choose = lq.Client(server).select if server else lq.select
-    parents = choose(found[0].errors, n, method, seed, maximize, threads, **options).tolist()
-    print(
-        json.dumps(parents) + "\n" if form == "json" else "".join(f"{row}\n" for row in parents),
-        end="",
-    )
+    return found[0]
 
 
 @app.command()
@@ -82,7 +95,8 @@ def clique(
     from lexiclique.graphs.clique import Clique, max_clique
     from lexiclique.graphs.dimacs import read_dimacs
 
-    adjacency, interrupted = read_dimacs(file), False
+    adjacency = read_dimacs(file)
+    interrupted = False
     with messages.status("Searching") as status:
 
         def show(best: Clique) -> None:

@@ -67,14 +67,8 @@ def curves(
     output: Output = None,
 ) -> None:
     """Show k and the running-time bound over ε."""
-    _show(
-        "curves",
-        make_query(names, tag, generations, epsilon=epsilon),
-        server,
-        database,
-        form,
-        output,
-    )
+    query = make_query(names, tag, generations, epsilon=epsilon)
+    _show("curves", query, server, database, form, output)
 
 
 @app.command()

@@ -3,13 +3,16 @@
 import json
 import time
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 from lexiclique.cli import common
 from lexiclique.cli.forms import Form
 from lexiclique.exceptions import InputError
+
+if TYPE_CHECKING:
+    from lexiclique.results.fields import Row
 
 app = Typer()
 token_app = Typer(help="Give people their own tokens for a service.", no_args_is_help=True)
@@ -40,7 +43,7 @@ def jobs(
     form: common.Format = None,
 ) -> None:
     """List the service's jobs; or show, stop, extend or cancel one."""
-    from lexiclique.cli.output import say, write_rows
+    from lexiclique.cli.output import say
     from lexiclique.remote.client import Client
 
     actions = sum([cancel, stop, extend is not None])
@@ -53,7 +56,9 @@ def jobs(
             raise InputError(f"job {job_id} has ended already, as {job.details['state']}")
         if stop:
             job.stop()
-        print(json.dumps((job if extend is None else job.extend(extend)).details))
+        if extend is not None:
+            job = job.extend(extend)
+        print(json.dumps(job.details))
     elif cancel and run and not state:
         say(f"Jobs cancelled: {client.cancel_jobs(run):,}.")
     elif actions:
@@ -61,14 +66,19 @@ def jobs(
             "name the job, as in `jobs JOB --cancel`; or use `jobs --run RUN --cancel`"
         )
     else:
-        overview = client.jobs(state, limit, offset, run)
-        for kind, depth in overview["queues"].items():
-            say(f"{kind}: {depth['queued']:,} queued, {depth['running']:,} running")
-        rows = overview["jobs"]
-        shown = map(_brief, rows) if form in (None, Form.table) else rows
-        write_rows(shown, _JOB_COLUMNS, form, None)
-        if len(rows) < overview["total"]:
-            say(f"These are {len(rows):,} of {overview['total']:,}; see --limit and --offset.")
+        _list_jobs(client.jobs(state, limit, offset, run), form)
+
+
+def _list_jobs(overview: "Row", form: Form | None) -> None:
+    from lexiclique.cli.output import say, write_rows
+
+    for kind, depth in overview["queues"].items():
+        say(f"{kind}: {depth['queued']:,} queued, {depth['running']:,} running")
+    rows = overview["jobs"]
+    shown = map(_brief, rows) if form in (None, Form.table) else rows
+    write_rows(shown, _JOB_COLUMNS, form, None)
+    if len(rows) < overview["total"]:
+        say(f"These are {len(rows):,} of {overview['total']:,}; see --limit and --offset.")
 
 
 def _brief(job: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,8 @@ _OPPOSITES = {"inclusive": "--exclusive", "header": "--no-header", "maximize": "
 
 
 def with_groups(**groups: Mapping[str, Option]) -> Callable[[Command], Command]:
-    """Each parameter that is named here stands for a table's options, and gets those given."""
+    """Replace each named parameter of a command by one command-line option for each entry of its
+    table. The parameter then receives a dictionary of the options that the user gave."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -33,7 +34,7 @@ def with_groups(**groups: Mapping[str, Option]) -> Callable[[Command], Command]:
         parameters = []
         for name, parameter in inspect.signature(command).parameters.items():
             if name in groups:
-                parameters += [_parameter(*item) for item in groups[name].items()]
+                parameters += [_parameter(key, option) for key, option in groups[name].items()]
             else:
                 parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
         gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -48,11 +49,9 @@ def _is_plain(option: Option) -> bool:
 
 
 def _parameter(name: str, option: Option) -> inspect.Parameter:
-    flags = (
-        f"{on_command_line(name)}/{_OPPOSITES[name]}"
-        if name in _OPPOSITES
-        else on_command_line(name)
-    )
+    flags = on_command_line(name)
+    if name in _OPPOSITES:
+        flags += f"/{_OPPOSITES[name]}"
     kind = option.type if _is_plain(option) else str
     metavar = None if _is_plain(option) else "A,B"
     annotation = Annotated[

@@ -49,11 +49,16 @@ _LAST_TO_GO = (
     "cases",
     "individuals",
 )
-_PAGE = 500
+_PAGE_ROWS = 500  # that are held at once, and aligned under one heading
 
 
 def say(message: str) -> None:
-    messages.print("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message))
+    """Control characters are escaped, since a name from an archive could steer the terminal."""
+    messages.print("".join(map(_escaped, message)))
+
+
+def _escaped(character: str) -> str:
+    return character if character.isprintable() or character == "\n" else repr(character)[1:-1]
 
 
 def choose_form(form: Form | None, output: Path | None) -> Form:
@@ -70,16 +75,12 @@ def write_rows(
     rows: Iterable[Row], columns: Sequence[str], form: Form | None, output: Path | None
 ) -> None:
     form = choose_form(form, output)
-    width = (
-        shutil.get_terminal_size().columns if sys.stdout.isatty() and not output else sys.maxsize
-    )
-    write(
-        _table(iter(rows), columns, width) if form == Form.table else export(rows, form, columns),
-        output,
-    )
-
-
-def write(pieces: Iterable[bytes], output: Path | None) -> None:
+    if form == Form.table:
+        is_terminal = sys.stdout.isatty() and not output
+        width = shutil.get_terminal_size().columns if is_terminal else sys.maxsize
+        pieces = _table(iter(rows), columns, width)
+    else:
+        pieces = export(rows, form, columns)
     if output:
         write_whole(pieces, output)
     else:
@@ -91,7 +92,7 @@ def _table(rows: Iterator[Row], fields: Sequence[str], width: int) -> Iterator[b
     """A page at a time, so that any number of rows can be shown."""
     left_out: set[str] = set()
     separator = ""
-    while page := list(islice(rows, _PAGE)):
+    while page := list(islice(rows, _PAGE_ROWS)):
         names = _fitting(page, fields, width)
         left_out |= set(shown_names(page[0])) - set(names)
         lines = align(page, names, [_HEADINGS.get(name, name) for name in names])
@@ -110,8 +111,8 @@ def _fitting(page: list[Row], fields: Sequence[str], width: int) -> list[str]:
         name: max(cell_len(_HEADINGS.get(name, name)), *(cell_len(cell(row, name)) for row in page))
         for name in shown_names(page[0])
     }
-    own = [name for name in widths if name not in fields]
-    for name in [*_FIRST_TO_GO, *reversed(own), *_LAST_TO_GO]:
+    tags_and_values = [name for name in widths if name not in fields]
+    for name in [*_FIRST_TO_GO, *reversed(tags_and_values), *_LAST_TO_GO]:
         if sum(widths.values()) + 2 * (len(widths) - 1) > width:
             widths.pop(name, None)
     return list(widths)

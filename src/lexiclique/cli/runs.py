@@ -68,7 +68,9 @@ def delete(
     from lexiclique.results.query import as_generations
 
     span = as_generations(generations)
-    what = "the matrices of " * only_errors + f"generations {generations} of " * bool(span)
+    what = "the matrices of " if only_errors else ""
+    if span:
+        what += f"generations {generations} of "
     with common.open_catalogue(server, database) as catalogue:
         found = _matching(catalogue, names)
         if not yes:
@@ -118,6 +120,7 @@ def _open(place: str, create: bool) -> "Catalogue":
 
 
 def _matching(catalogue: "Catalogue", names: list[str]) -> list[str]:
-    if not (found := [run["run"] for run in catalogue.runs(names)]):
+    found = [row["run"] for row in catalogue.runs(names)]
+    if not found:
         raise NotFoundError(f"no run matches {', '.join(names)}")
     return found

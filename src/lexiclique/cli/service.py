@@ -1,7 +1,10 @@
-"""The commands that run the service. The service and the worker are
-started by name: the library never imports them."""
+"""The commands that run the service.
+
+The service and the worker are looked up by name, as the library must not import them.
+"""
 
 import pkgutil
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from typer import Option, Typer
@@ -21,9 +24,8 @@ def _supervisor(kinds: list[str], workers: int | None, threads: int | None) -> A
     from lexiclique.system.logs import log_to_stderr
 
     log_to_stderr()
-    return pkgutil.resolve_name("lexiclique_worker.supervisor:Supervisor")(
-        kinds, workers, as_threads(threads)
-    )
+    make_supervisor = pkgutil.resolve_name("lexiclique_worker.supervisor:Supervisor")
+    return make_supervisor(kinds, workers, as_threads(threads))
 
 
 @app.command()
@@ -56,11 +58,9 @@ def worker(
     if check:
         pkgutil.resolve_name("lexiclique_worker.supervisor:check_backend")()
         return
-    try:
-        with _supervisor([queue] if queue else ["selection", "analysis"], workers, threads):
-            pkgutil.resolve_name("lexiclique_worker.supervisor:sweep_for_ever")()
-    except KeyboardInterrupt:
-        pass
+    kinds: list[str] = [queue] if queue else ["selection", "analysis"]
+    with suppress(KeyboardInterrupt), _supervisor(kinds, workers, threads):
+        pkgutil.resolve_name("lexiclique_worker.supervisor:sweep_for_ever")()
 
 
 @app.command()
