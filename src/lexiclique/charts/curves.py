@@ -23,7 +23,7 @@ _TERMS = {
 _TERM_COLORS = [*style.COLORS[:3], "#000000"]
 _TERM_DASHES = [[1, 0], [6, 3], [8, 3, 2, 3], [2, 2]]
 _POINT_FIELDS = ("generation", "epsilon", "k", "k_upper", "exact")
-_MOST_DOTS = 30  # on a line
+_MOST_DOTS = 30  # on a line; more would hide it
 
 
 def running_time(
@@ -37,13 +37,15 @@ def running_time(
     columns: int | None = None,
     notes: Iterable[str] | None = (),
 ) -> Any:
-    """Over ε: the bound, its two terms and the measured evaluations, as shares of the worst case.
+    """Draw the bound, its terms and the measured evaluations over ε, as shares of the worst case.
 
     Args:
         curves: The rows of `curves`, or a data frame of them. They are averaged over generations.
         by: A panel for each "run", or for each value of a tag or of several.
+        width, height, colors, dashes, columns, notes: As for `over_generations`.
 
-    The rest is as for `over_generations`.
+    Returns:
+        An Altair chart.
     """
     rows = mean_shares(curves, by)
     frame = Frame.of(rows, width, height, columns)
@@ -54,15 +56,6 @@ def running_time(
         frame,
     )
     epsilons = sorted({row["epsilon"] for row in rows})
-    has_one = len(epsilons) == 1
-    epsilon = alt.X(
-        "epsilon:Q",
-        title="ε",
-        scale=alt.Scale(
-            domain=[0, 2 * epsilons[0]] if has_one else [epsilons[0], epsilons[-1]], nice=False
-        ),
-        axis=style.axis(format="~g", **({"values": epsilons} if has_one else {"tickCount": 6})),
-    )
     share = alt.Y(
         "share:Q",
         title="Share of the worst case N·C",
@@ -76,14 +69,14 @@ def running_time(
         "runs:Q",
         "generations:Q",
     ]
-    base = alt.Chart().encode(epsilon, share, color, tooltip=tooltip)
+    base = alt.Chart().encode(_epsilon_axis(epsilons), share, color, tooltip=tooltip)
     layers = [
         alt.Chart().mark_rule(color="#999").encode(y=alt.datum(1)),
         base.mark_line(strokeWidth=2).encode(dash),
-        base.mark_circle(size=40 if has_one else 14, opacity=1),
+        base.mark_circle(size=40 if len(epsilons) == 1 else 14, opacity=1),
         *style.whiskers(base, "lowest:Q", rows),
     ]
-    chart = frame.around(layers, rows)
+    chart = frame.draw(layers, rows)
     runs = max(row["runs"] for row in rows)
     means = (
         f"Means over all generations of up to {runs:,} runs, so longer runs weigh more"
@@ -92,6 +85,16 @@ def running_time(
     )
     own_notes = [means, "The grey line is the worst case", style.note_on_proof(rows)]
     return chart if notes is None else frame.captioned(chart, [*own_notes, *notes])
+
+
+def _epsilon_axis(epsilons: list[float]) -> Any:
+    if len(epsilons) == 1:  # it stands in the middle
+        domain = [0, 2 * epsilons[0]]
+        axis = style.axis(format="~g", values=epsilons)
+    else:
+        domain = [epsilons[0], epsilons[-1]]
+        axis = style.axis(format="~g", tickCount=6)
+    return alt.X("epsilon:Q", title="ε", scale=alt.Scale(domain=domain, nice=False), axis=axis)
 
 
 def mean_shares(curves: Any, by: str | Iterable[str]) -> list[Row]:
@@ -121,9 +124,9 @@ def mean_shares(curves: Any, by: str | Iterable[str]) -> list[Row]:
 
 
 def _lowest_share(row: Row) -> float:
-    return float(
-        (row["pool_term"] + row["case_term"] * row["k"] / row["k_upper"]) / row["worst_case"]
-    )
+    """The bound's share if k turns out to be at the low end of its interval."""
+    case_term = row["case_term"] * row["k"] / row["k_upper"]
+    return float((row["pool_term"] + case_term) / row["worst_case"])
 
 
 def similarity(
@@ -135,48 +138,59 @@ def similarity(
     columns: int | None = None,
     notes: Iterable[str] | None = (),
 ) -> Any:
-    """k over generations, with a line for each ε and a panel for each run.
+    """Draw k over generations, with a line for each ε and a panel for each run.
 
     Args:
         curves: The rows of `curves`, or a data frame of them.
         colors: A list, from the least ε to the greatest; or "grey".
+        width, height, columns, notes: As for `over_generations`.
 
-    The rest is as for `over_generations`.
+    Returns:
+        An Altair chart.
     """
     given = style.as_rows(curves, ("run", *_POINT_FIELDS), "curves")
     rows: list[Row] = [
         {"panel": str(row["run"])} | {name: row[name] for name in _POINT_FIELDS} for row in given
     ]
     frame = Frame.of(rows, width, height, columns)
-    least, greatest = min(row["k"] for row in rows), max(row["k_upper"] for row in rows)
-    ticks = [digit * 10**power for power in range(5) for digit in (1, 2, 5)]
-    ticks = [tick for tick in ticks if least <= tick <= greatest]
-    k = alt.Y(
-        "k:Q",
-        title=FIGURES["k"].label,
-        scale=alt.Scale(type="log", nice=False, domain=[least / 1.15, greatest * 1.15]),
-        axis=style.axis(format="d", values=ticks if len(ticks) > 1 else sorted({least, greatest})),
-    )
-    scale = alt.Scale(scheme="viridis")
-    if colors in ("grey", "gray"):
-        scale = alt.Scale(scheme=alt.SchemeParams("greys", extent=[0.3, 1]))
-    elif colors:
-        scale = alt.Scale(range=[colors] if isinstance(colors, str) else list(colors))
     key = style.legend(
         format="~g", formatType="number", symbolLimit=100, columns=max(3, frame.whole_width // 65)
     )
-    epsilon = alt.Color("epsilon:O", title="ε", scale=scale, legend=key)
+    epsilon = alt.Color("epsilon:O", title="ε", scale=_epsilon_colors(colors), legend=key)
     tooltip = ["generation:Q", "epsilon:Q", "k:Q", "k_upper:Q"]
-    base = alt.Chart().encode(style.generation_axis(frame.width), k, epsilon, tooltip=tooltip)
+    base = alt.Chart().encode(
+        style.generation_axis(frame.width), _k_axis(rows), epsilon, tooltip=tooltip
+    )
 
-    numbers: dict[str, set[int]] = defaultdict(set)
+    generations: dict[str, set[int]] = defaultdict(set)
     for row in rows:
-        numbers[row["panel"]].add(row["generation"])
-    rows = [row | {"has_dot": len(numbers[row["panel"]]) <= _MOST_DOTS} for row in rows]
+        generations[row["panel"]].add(row["generation"])
+    rows = [row | {"has_dot": len(generations[row["panel"]]) <= _MOST_DOTS} for row in rows]
     layers = [
         base.mark_line(strokeWidth=1.5),
         base.transform_filter("datum.has_dot").mark_circle(size=18, opacity=1),
         *style.whiskers(base, "k_upper:Q", rows),
     ]
-    chart = frame.around(layers, rows)
+    chart = frame.draw(layers, rows)
     return chart if notes is None else frame.captioned(chart, [style.note_on_proof(rows), *notes])
+
+
+def _k_axis(rows: list[Row]) -> Any:
+    least = min(row["k"] for row in rows)
+    greatest = max(row["k_upper"] for row in rows)
+    round_numbers = [digit * 10**power for power in range(5) for digit in (1, 2, 5)]
+    ticks = [number for number in round_numbers if least <= number <= greatest]
+    return alt.Y(
+        "k:Q",
+        title=FIGURES["k"].label,
+        scale=alt.Scale(type="log", nice=False, domain=[least / 1.15, greatest * 1.15]),
+        axis=style.axis(format="d", values=ticks if len(ticks) > 1 else sorted({least, greatest})),
+    )
+
+
+def _epsilon_colors(colors: Colors) -> Any:
+    if style.is_grey(colors):
+        return alt.Scale(scheme=alt.SchemeParams("greys", extent=[0.3, 1]))
+    if colors:
+        return alt.Scale(range=[colors] if isinstance(colors, str) else list(colors))
+    return alt.Scale(scheme="viridis")

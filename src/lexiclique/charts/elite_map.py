@@ -26,21 +26,28 @@ def population(
     height: int | None = None,
     colors: str | list[str] | None = None,
 ) -> Any:
-    """Where each individual is elite, with the rows ordered by cluster, the largest first.
+    """Draw the cases on which each individual is elite, with the largest cluster at the top.
 
-    It takes the settings of `count_clusters`. The `colors`, or "grey", take turns by cluster.
+    Args:
+        errors: A row for each individual and a column for each case.
+        threshold, tolerance, maximize, inclusive: As for `cluster_labels`.
+        width, height: In pixels.
+        colors: A list, which the clusters take in turn; or "grey".
+
+    Returns:
+        An Altair chart.
     """
     labels = cluster_labels(errors, threshold, inclusive, tolerance, maximize)
     is_elite = elitize(errors, tolerance, maximize) == 0
-    ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+    largest_first = np.argsort(-np.bincount(labels), kind="stable")
+    ranks = np.argsort(largest_first)[labels]  # of each individual's cluster
     _, patterns = np.unique(np.packbits(is_elite, axis=1), axis=0, return_inverse=True)
-    order = np.lexsort((patterns.ravel(), ranks))
-    if isinstance(colors, str):
-        colors = list(style.GREYS) if colors in ("grey", "gray") else [colors]
-    palette = ["white", *(colors or style.COLORS[:6])]
-    shades = is_elite[order] * (1 + ranks[order, None] % (len(palette) - 1)).astype(np.uint8)
+    order = np.lexsort((patterns.ravel(), ranks))  # like rows stand together within a cluster
+    palette = ["white", *style.palette_of(colors, style.COLORS[:6])]
+    row_shades = (1 + ranks[order] % (len(palette) - 1)).astype(np.uint8)
+    shades = is_elite[order] * row_shades[:, None]  # places in the palette
 
-    frame = Frame([], width, height or min(560, width * 3 // 4), 1)
+    frame = Frame(panels=[], width=width, height=height or min(560, width * 3 // 4), columns=1)
     rows, cases = is_elite.shape
     picture = {"url": _as_picture(shades, palette, frame), "start": 0, "cases": cases, "rows": rows}
     whole = style.axis(tickMinStep=1)

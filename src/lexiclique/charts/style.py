@@ -6,7 +6,7 @@ No chart has a `config` of its own, as Altair could then not set two side by sid
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle, takewhile
+from itertools import cycle
 from typing import Any
 
 import altair as alt
@@ -17,14 +17,22 @@ from lexiclique.results.fields import Row
 # Okabe and Ito's colours, which colour-blind readers can tell apart; yellow, the faintest, is last.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 GREYS = ("#000000", "#555555", "#888888")
-DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4])
-UNPROVED = "Whiskers span what is not yet proved"
+_SOLID = [1, 0]
+DASHES = (_SOLID, [6, 3], [2, 2], [8, 3, 2, 3], [12, 4])
 
 Colors = str | Sequence[str] | Mapping[str, str] | None
 Dashes = bool | Sequence[Sequence[float]] | Mapping[str, Sequence[float]] | None
 
-_LABEL_LENGTH = 34
-_PIXELS_A_LETTER = 5.6
+_LABEL_LENGTH = 34  # letters; longer labels leave a legend too few columns
+_LABEL_CONTEXT = 8  # shared letters that stay on each side of what tells names apart
+# Estimates in pixels, since only the renderer can measure text.
+_CAPTION_LETTER = 5.6
+_LEGEND_LETTER = 7
+_LEGEND_SYMBOL = 45
+_Y_AXIS = 55
+
+_PANEL_MARGIN = 75  # pixels of a page that go to a panel's axis and padding
+_NARROWEST_PANEL = 120
 
 
 def as_rows(given: Any, needed: Iterable[str], query: str) -> list[Row]:
@@ -44,16 +52,12 @@ def as_rows(given: Any, needed: Iterable[str], query: str) -> list[Row]:
 
 
 def short_labels(names: Iterable[str]) -> dict[str, str]:
-    """Long names lose what they all share, and then their middles, for as long as they differ."""
+    """A short label for each name. Long names lose the start and end that they all share, and then
+    their middles. If that makes two alike, all are numbered."""
     names = list(dict.fromkeys(names))
     if max(map(len, names)) <= _LABEL_LENGTH:
         return {name: name for name in names}
-    context = 8  # shared characters that stay on each side
-    start = end = 0
-    if len(names) > 1:
-        start = max(0, _shared_length(names) - context)
-        end = max(0, _shared_length([name[start:][::-1] for name in names]) - context)
-    labels = ["…" * bool(start) + name[start : len(name) - end] + "…" * bool(end) for name in names]
+    labels = _without_shared_ends(names) if len(names) > 1 else names
     half = _LABEL_LENGTH // 2
     cut = [
         label if len(label) <= 2 * half else f"{label[:half]}…{label[-half:]}" for label in labels
@@ -63,8 +67,21 @@ def short_labels(names: Iterable[str]) -> dict[str, str]:
     return dict(zip(names, cut, strict=True))
 
 
+def _without_shared_ends(names: list[str]) -> list[str]:
+    start = max(0, _shared_length(names) - _LABEL_CONTEXT)
+    backwards = [name[start:][::-1] for name in names]
+    end = max(0, _shared_length(backwards) - _LABEL_CONTEXT)
+    before = "…" if start else ""
+    after = "…" if end else ""
+    return [before + name[start : len(name) - end] + after for name in names]
+
+
 def _shared_length(texts: list[str]) -> int:
-    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
+    """Of the start that they all have in common."""
+    for place, letters in enumerate(zip(*texts, strict=False)):
+        if len(set(letters)) > 1:
+            return place
+    return min(map(len, texts))
 
 
 def axis(**options: Any) -> Any:
@@ -107,14 +124,15 @@ class Frame:
     ) -> "Frame":
         panels = list(dict.fromkeys(row["panel"] for row in rows if "panel" in row))
         width = width or (620 if len(panels) <= 1 else 270)
-        height = height or min(420, max(140, round(width * (0.52 if width > 400 else 0.75))))
+        aspect = 0.52 if width > 400 else 0.75
+        height = height or min(420, max(140, round(width * aspect)))
         return cls(panels, width, height, columns or columns_for(len(panels)))
 
     @property
     def whole_width(self) -> int:
-        return (self.width + 55) * min(self.columns, max(1, len(self.panels)))
+        return (self.width + _Y_AXIS) * min(self.columns, max(1, len(self.panels)))
 
-    def around(self, layers: list[Any], rows: Sequence[Row], own_scales: bool = False) -> Any:
+    def draw(self, layers: list[Any], rows: Sequence[Row], own_scales: bool = False) -> Any:
         chart = alt.layer(*layers).properties(width=self.width, height=self.height)
         if not self.panels:
             return chart.properties(data=inline(rows))
@@ -129,7 +147,7 @@ class Frame:
         text = " ".join(f"{note.rstrip('.')}." for note in notes if note)
         if not text:
             return chart
-        lines = textwrap.wrap(text, int(self.whole_width / _PIXELS_A_LETTER))
+        lines = textwrap.wrap(text, int(self.whole_width / _CAPTION_LETTER))
         caption = alt.Title(
             lines,
             orient="bottom",
@@ -146,19 +164,35 @@ def columns_for(panels: int) -> int:
     return 2 if panels == 4 else 3
 
 
+def panel_width(room: int) -> int:
+    """The width of a panel that has so many pixels of a page."""
+    return max(_NARROWEST_PANEL, room - _PANEL_MARGIN)
+
+
+def is_grey(colors: Colors) -> bool:
+    return colors in ("grey", "gray")
+
+
+def palette_of(colors: Colors, usual: Sequence[str]) -> Sequence[str] | Mapping[str, str]:
+    if is_grey(colors):
+        return GREYS
+    if isinstance(colors, str):
+        return [colors]
+    return colors or usual
+
+
 def group_styles(
     groups: Sequence[str], colors: Colors, dashes: Dashes, frame: Frame
 ) -> tuple[Any, Any]:
     """The encodings of colour and dashes, on the field `line`, which holds `short_labels`."""
     labels = list(short_labels(groups).values())
-    is_grey = colors in ("grey", "gray")
-    palette = GREYS if is_grey else [colors] if isinstance(colors, str) else colors or COLORS
-    chosen_colors = _for_each(groups, palette, COLORS)
+    chosen_colors = _for_each(groups, palette_of(colors, COLORS), COLORS)
     if dashes is None:
-        dashes = is_grey or len(set(chosen_colors)) < len(groups)
-    patterns = DASHES if dashes is True else dashes or [[1, 0]]
-    chosen_dashes = [list(each) or [1, 0] for each in _for_each(groups, patterns, DASHES[:1])]
-    room = int(frame.whole_width / (7 * max(map(len, labels)) + 45))
+        dashes = is_grey(colors) or len(set(chosen_colors)) < len(groups)
+    patterns = DASHES if dashes is True else dashes or [_SOLID]
+    chosen_dashes = [list(each) or _SOLID for each in _for_each(groups, patterns, [_SOLID])]
+    entry_width = _LEGEND_LETTER * max(map(len, labels)) + _LEGEND_SYMBOL
+    room = frame.whole_width // entry_width
     key = legend(
         columns=max(1, min(4, room)), symbolType="stroke", symbolStrokeWidth=2, symbolSize=500
     )
@@ -192,4 +226,4 @@ def whiskers(chart: Any, other_end: str, rows: Sequence[Row]) -> list[Any]:
 
 
 def note_on_proof(rows: Sequence[Row]) -> str:
-    return "" if all(row["exact"] for row in rows) else UNPROVED
+    return "" if all(row["exact"] for row in rows) else "Whiskers span what is not yet proved"

@@ -21,16 +21,18 @@ from lexiclique.results.groups import NO_TAG, Group
 from lexiclique.results.query import Answers, Query
 from lexiclique.system.caching import cached_property
 
-VIEWS = ("measure", "outcomes", "running-time", "similarity")
-
+# The most that a chart holds and stays readable.
 _LINES = 2 * len(style.COLORS)  # the second round is dashed
 _PANELS = 12
-_RUN_PANELS = 9
-_NAMES_IN_A_QUERY = 100  # as a URL is short
-_NAMES_IN_A_NOTE = 3
+_RUN_PANELS = 9  # where each run has a panel, unless more are needed to show every group
 _GENERATIONS_IN_A_PANEL = 150
-_POINTS_IN_A_MEAN = 120_000
-_TREATMENTS = ("selection", "method", "treatment")
+_NAMES_IN_A_NOTE = 3
+_PIXELS_A_COLUMN = 320  # at least
+
+_NAMES_IN_A_QUERY = 100  # as a URL is short
+_POINTS_IN_A_MEAN = 120_000  # more would be slow to read, and hardly move the mean
+_POINTS_IN_A_CURVE = 12  # with the default epsilons
+_TREATMENTS = ("selection", "method", "treatment")  # the tags that are first tried as groups
 
 
 @dataclass(frozen=True)
@@ -52,31 +54,40 @@ class Views:
     def __init__(self, answers: Answers, query: Query, width: int = 1000) -> None:
         """`width` is the room for a whole chart, in pixels."""
         self._answers, self._width = answers, width
-        self._runs = {
-            row["run"]: row
-            for row in answers.stream(
-                "present", replace(query, measure=None, epsilon=None, samples=None)
-            )
-        }
+        any_measure = replace(query, measure=None, epsilon=None, samples=None)
+        self._runs = {row["run"]: row for row in answers.stream("present", any_measure)}
         tags = [tags_of(row) for row in self._runs.values()]
         facet = query.facet or _natural_facet(tags, query.by)
         self.query = replace(query, facet=facet, by=query.by or _natural_grouping(tags, facet))
         self._is_grouping_ours = not query.by and self.query.by not in ((), ("run",))
 
     def make(self, name: str, measure: str | None = None) -> View:
+        """`name` is measure, outcomes, running-time or similarity."""
         if not self._runs:
             return View(note="No generation is stored for this choice of runs.")
         query = replace(self.query, measure=measure or self.query.measure)
-        makers = (self._measure, self._outcomes, self._running_time, self._similarity)
+        makers = {
+            "measure": self._measure,
+            "outcomes": self._outcomes,
+            "running-time": self._running_time,
+            "similarity": self._similarity,
+        }
         try:
-            return dict(zip(VIEWS, makers, strict=True))[name](query)
+            return makers[name](query)
         except ConflictError as unlike:
             return View(note=f"{unlike}.")
 
     def outcomes(self) -> list[Row]:
-        facets = [self.query.facet] if self.query.facet else []
-        by = tuple(dict.fromkeys([*facets, *self.query.by]))
-        return list(self._answers.stream("outcomes", replace(self.query, by=by, measure=None)))
+        query = replace(self.query, by=self._facet_and_groups, measure=None)
+        return list(self._answers.stream("outcomes", query))
+
+    @property
+    def _facets(self) -> list[str]:
+        return [self.query.facet] if self.query.facet else []
+
+    @property
+    def _facet_and_groups(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self._facets, *self.query.by]))
 
     def _measure(self, query: Query) -> View:
         query = replace(query, measure=query.measure or "clusters")
@@ -130,15 +141,14 @@ class Views:
                 f"Runs that count as unsolved, as they have no full generation: {unknown:,}"
             )
         facet = query.facet if query.facet in outcomes[0] else None
-        points = trends.success_curves(outcomes, facet)
-        groups = _first(points, itemgetter("group"), _LINES, "groups", notes)
-        panels = _first(points, lambda point: point.get("panel"), _PANELS, "panels", notes)
-
-        def is_shown(outcome: Row) -> bool:
-            [first, *_] = trends.success_curves([outcome], facet)
-            return first["group"] in groups and first.get("panel") in panels
-
-        shown = list(filter(is_shown, outcomes))
+        places = [trends.place_of(outcome, facet) for outcome in outcomes]
+        groups = _first(places, itemgetter("group"), _LINES, "groups", notes)
+        panels = _first(places, lambda place: place.get("panel"), _PANELS, "panels", notes)
+        shown = [
+            outcome
+            for outcome, place in zip(outcomes, places, strict=True)
+            if place["group"] in groups and place.get("panel") in panels
+        ]
         chart = trends.successes(
             shown, facet=facet, **self._styles, **self._options(len(panels), notes)
         )
@@ -149,10 +159,9 @@ class Views:
         present, notes = self._present(query)
         if not present:
             return View(note="No curve is stored for these runs and generations.")
-        by = list(dict.fromkeys(filter(None, [query.facet, *query.by])))
 
         def panel_of(run: str) -> Group:
-            return Group.of(run, tags_of(self._runs[run]), by)
+            return Group.of(run, tags_of(self._runs[run]), self._facet_and_groups)
 
         panels = _first(present, panel_of, _PANELS, "panels", notes)
         shown = [run for run in present if panel_of(run) in panels]
@@ -162,18 +171,14 @@ class Views:
         return View(curves.mean_shares(rows, keys), chart.to_dict(validate=False))
 
     def _curves_to_average(self, query: Query, runs: set[str], notes: list[str]) -> list[Row]:
-        """Of every run. Where they are too many to read in a moment, evenly spaced generations."""
-        sizes = {
-            row["run"]: row for row in self._answers.stream("runs", query) if row["run"] in runs
-        }
-        stride = math.ceil(
-            12 * sum(row["generations"] for row in sizes.values()) / _POINTS_IN_A_MEAN
-        )
+        """The curves of these runs. If they are too many to read in a moment, evenly spaced
+        generations are taken, but some from every run."""
+        sizes = [row for row in self._answers.stream("runs", query) if row["run"] in runs]
+        points = _POINTS_IN_A_CURVE * sum(row["generations"] for row in sizes)
+        stride = math.ceil(points / _POINTS_IN_A_MEAN)
         thinned = query
         if stride > 1:
-            span = query.generations or range(
-                max(row["last_generation"] for row in sizes.values()) + 1
-            )
+            span = query.generations or range(max(row["last_generation"] for row in sizes) + 1)
             thinned = replace(query, generations=span[::stride])
             notes.append(f"One generation in {stride} is taken")
         rows = [row for row in self._answers.stream("curves", thinned) if row["run"] in runs]
@@ -190,11 +195,11 @@ class Views:
         present, notes = self._present(query)
         if not present:
             return View(note="No curve is stored for these runs and generations.")
-        kinds: dict[tuple[str, str], list[str]] = {}
+        groups: dict[tuple[str, str], list[str]] = {}
         for run in present:
-            kinds.setdefault((self._panel_of(run), self._group_of(run)), []).append(run)
-        in_turn = [run for run in chain.from_iterable(zip_longest(*kinds.values())) if run]
-        shown = in_turn[: max(_RUN_PANELS, min(len(kinds), _PANELS))]
+            groups.setdefault((self._panel_of(run), self._group_of(run)), []).append(run)
+        in_turn = [run for run in chain.from_iterable(zip_longest(*groups.values())) if run]
+        shown = in_turn[: max(_RUN_PANELS, min(len(groups), _PANELS))]
         if len(shown) < len(present):
             notes.append(f"Drawn: {len(shown):,} of {len(present):,} runs, from each group in turn")
         every = list(self._answers.stream("curves", replace(query, runs=tuple(shown))))
@@ -213,10 +218,13 @@ class Views:
         if not lacking:
             return present, []
         names = ", ".join(style.short_labels(lacking[:_NAMES_IN_A_NOTE]).values())
-        more = f" and {len(lacking) - _NAMES_IN_A_NOTE:,} more" * (len(lacking) > _NAMES_IN_A_NOTE)
-        return present, [f"Not drawn, as this is not stored for them: {names}{more}"]
+        if len(lacking) > _NAMES_IN_A_NOTE:
+            names += f" and {len(lacking) - _NAMES_IN_A_NOTE:,} more"
+        return present, [f"Not drawn, as this is not stored for them: {names}"]
 
     def _narrowed(self, query: Query, shown: list[str]) -> Query:
+        """Ask for the shown runs alone, to read less. They must have the tags that they are grouped
+        by, as a query refuses a tag that none of its runs has."""
         is_worth_it = len(shown) < len(self._runs) and len(shown) <= _NAMES_IN_A_QUERY
         has_every_tag = all(
             self._runs[run].get(key) for run in shown for key in [*query.by, query.facet or "run"]
@@ -227,8 +235,7 @@ class Views:
         return Group.of(run, tags_of(self._runs[run]), self.query.by).name or NO_TAG
 
     def _panel_of(self, run: str) -> str:
-        facets = [self.query.facet] if self.query.facet else []
-        return Group.of(run, tags_of(self._runs[run]), facets).name or NO_TAG
+        return Group.of(run, tags_of(self._runs[run]), self._facets).name or NO_TAG
 
     def _grouping_note(self) -> list[str]:
         return [f"Grouped by the tag “{self.query.by[0]}”"] if self._is_grouping_ours else []
@@ -243,8 +250,9 @@ class Views:
         return {"colors": dict(zip(groups, cycle(style.COLORS))), "dashes": dashes}
 
     def _options(self, panels: int, notes: list[str]) -> dict[str, Any]:
-        columns = max(1, min(style.columns_for(panels), panels, self._width // 320))
-        return {"width": max(120, self._width // columns - 75), "columns": columns, "notes": notes}
+        columns = max(1, min(style.columns_for(panels), panels, self._width // _PIXELS_A_COLUMN))
+        width = style.panel_width(self._width // columns)
+        return {"width": width, "columns": columns, "notes": notes}
 
 
 def _first(
@@ -258,8 +266,8 @@ def _first(
 
 
 def _thinned(rows: Iterable[Row], stride_for: Callable[[int], int]) -> list[Row]:
-    """Run by run, with a stride that may depend on its number of generations. Its last one
-    stays."""
+    """Keep each run's last generation, and evenly spaced others. `stride_for` gives the spacing
+    from a run's number of generations."""
     kept: list[Row] = []
     for _, of_run in groupby(rows, itemgetter("run")):
         points = list(of_run)
@@ -269,22 +277,21 @@ def _thinned(rows: Iterable[Row], stride_for: Callable[[int], int]) -> list[Row]
     return kept
 
 
-def _values(tags: list[dict[str, str | None]], key: str) -> int:
+def _count_values(tags: list[dict[str, str | None]], key: str) -> int:
     return len({own[key] for own in tags})
 
 
 def _natural_facet(tags: list[dict[str, str | None]], by: tuple[str, ...]) -> str | None:
     """Different problems get different panels."""
-    has_problems = tags and "problem" in tags[0] and _values(tags, "problem") > 1
+    has_problems = tags and "problem" in tags[0] and _count_values(tags, "problem") > 1
     return "problem" if has_problems and "problem" not in by else None
 
 
 def _natural_grouping(tags: list[dict[str, str | None]], facet: str | None) -> tuple[str, ...]:
     """A tag that sorts the runs into a few groups; else each run alone, if they are few."""
-    keys = [key for key in (tags[0] if tags else []) if key != facet]
-    for key in sorted(
-        keys, key=lambda key: (key not in _TREATMENTS, key == "seed", key == "folder")
-    ):
-        if 1 < _values(tags, key) <= min(len(style.COLORS), len(tags) - 1):
+    keys = [key for key in tags[0] if key != facet] if tags else []
+    keys.sort(key=lambda key: (key not in _TREATMENTS, key == "seed", key == "folder"))
+    for key in keys:
+        if 1 < _count_values(tags, key) <= min(len(style.COLORS), len(tags) - 1):
             return (key,)
     return ("run",) if len(tags) <= len(style.COLORS) else ()
