@@ -28,6 +28,8 @@ _log = logging.getLogger("lexiclique")
 
 
 class Gate:
+    """Checks tokens, codes and passes. A holder is a token's digest, or `_SERVICE`."""
+
     def __init__(self, store: Store, token: str, from_file: bool) -> None:
         self._store, self._token = store, token.encode()
         self._codes = URLSafeTimedSerializer(token, salt="code")
@@ -39,7 +41,7 @@ class Gate:
         )
 
     def issue_code(self, token: str | None = None) -> str:
-        """It signs in the token's holder; by default as the service's own token."""
+        """A code that signs in as this token's holder; by default as the service's own token."""
         holder = _SERVICE if token is None else self._holder(token)
         return self._codes.dumps({"holder": holder, "nonce": secrets.token_hex(8)})
 
@@ -62,11 +64,15 @@ class Gate:
             holder = _verified(self._passes, secret, _PASS_SECONDS) or holder
         if holder == _SERVICE:
             return None
-        if secret and (name := await to_thread.run_sync(self._name, holder, limiter=_LOOKUPS)):
-            return name
-        missing = "send the service's token, as 'Authorization: Bearer TOKEN'"
-        cause = "that token is wrong, or revoked" if secret else missing
-        raise HTTPException(401, f"{cause}; {self._hint}", {"WWW-Authenticate": "Bearer"})
+        if not secret:
+            raise self._refusal("send the service's token, as 'Authorization: Bearer TOKEN'")
+        name = await to_thread.run_sync(self._name, holder, limiter=_LOOKUPS)
+        if not name:
+            raise self._refusal("that token is wrong, or revoked")
+        return name
+
+    def _refusal(self, cause: str) -> HTTPException:
+        return HTTPException(401, f"{cause}; {self._hint}", {"WWW-Authenticate": "Bearer"})
 
     def _holder(self, token: str) -> str:
         is_own = hmac.compare_digest(token.encode(errors="replace"), self._token)
@@ -78,6 +84,7 @@ class Gate:
 
 
 def _verified(signer: URLSafeTimedSerializer, secret: str, seconds: int) -> Any:
+    """What was signed; None if the signature is wrong or older than `seconds`."""
     with suppress(BadData, UnicodeError):
         return signer.loads(secret, max_age=seconds)
 
@@ -111,4 +118,6 @@ async def _keeper(request: Request, secret: Secret) -> None:
         raise ForbiddenError("only the service's own token may manage tokens")
 
 
-WRITER, VIEWER, KEEPER = [Depends(_writer)], [Depends(_viewer)], [Depends(_keeper)]
+VIEWER = [Depends(_viewer)]  # a token or a pass
+WRITER = [Depends(_writer)]  # a token
+KEEPER = [Depends(_keeper)]  # the service's own token

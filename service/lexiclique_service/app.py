@@ -34,13 +34,14 @@ from lexiclique_service import (
 from lexiclique_service.context import Context
 
 _SWEEP_SECONDS = 0.5
+_QUERY_THREADS = 6  # jobs have threads of their own
 _QUIET_SECONDS = 60  # between two log lines about the same trouble
 
 
 def make_app(context: Context) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        to_thread.current_default_thread_limiter().total_tokens = 6  # for queries; jobs have theirs
+        to_thread.current_default_thread_limiter().total_tokens = _QUERY_THREADS
         stopped = threading.Event()
         relay = (context.broker.endings(), asyncio.get_running_loop())
         threading.Thread(target=context.endings.relay, args=relay, daemon=True).start()
@@ -74,9 +75,9 @@ def make_app(context: Context) -> FastAPI:
 async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
-        error = InputError(
-            f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}"
-        )
+        # The first part of a location, such as "body", is shown only if it is all there is.
+        location = fault["loc"][1:] or fault["loc"]
+        error = InputError(f"{'.'.join(map(str, location))}: {fault['msg']}")
     kind = next(kind for kind in STATUS if isinstance(error, kind))
     if kind is ServiceError:
         _warn_once(str(error), time.monotonic() // _QUIET_SECONDS)
@@ -93,4 +94,5 @@ async def _explain_refusal(_: Request, error: Exception) -> Response:
 
 @lru_cache
 def _warn_once(trouble: str, period: float) -> None:
+    """The cache swallows a repeat of the same trouble in the same period."""
     logging.getLogger("lexiclique").warning("%s", trouble)

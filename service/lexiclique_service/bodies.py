@@ -26,7 +26,7 @@ from lexiclique.system.environment import Environment
 from lexiclique_service.context import Context
 
 JSON, NPY = "application/json", "application/x-npy"
-_SPECIAL = {
+_NUMBER_WORDS = {  # for what JSON has no number; None becomes NaN
     "nan": None,
     "na": None,
     "infinity": float("inf"),
@@ -34,12 +34,14 @@ _SPECIAL = {
     "-infinity": float("-inf"),
     "-inf": float("-inf"),
 }
-_TEXT_OPTIONS = ("run", "run_key", "method")
+_TEXT_OPTIONS = ("run", "run_key", "method")  # in a URL; any other option is read as JSON
+_STALL_SECONDS = 25  # between two pieces of a body
+
+# For estimating the memory that a body takes.
 _GZIP_RATIO = 1_032  # the most that the format allows
 _JSON_GROWTH = 12  # as Python's objects
 _ROW_BYTES = 40  # for finding duplicates
-_LAYOUT_BYTES = 200
-_STALL_SECONDS = 25
+_LAYOUT_BYTES = 200  # enough of a packed matrix to tell its shape
 
 Result = TypeVar("Result")
 
@@ -67,12 +69,13 @@ def media_type(request: Request) -> str:
 
 def _largest_body(request: Request, environment: Environment) -> int:
     """JSON has a limit of its own, as parsing it takes many times its size."""
-    is_json = media_type(request) == JSON
-    return (
-        min(environment.max_body_bytes, environment.max_json_bytes)
-        if is_json
-        else environment.max_body_bytes
-    )
+    if media_type(request) == JSON:
+        return min(environment.max_body_bytes, environment.max_json_bytes)
+    return environment.max_body_bytes
+
+
+def _encoding(request: Request) -> str:
+    return request.headers.get("content-encoding", "identity").lower()
 
 
 async def handle(
@@ -107,15 +110,21 @@ async def _receive(request: Request, most: int) -> bytes:
 
 def _working_bytes(request: Request, body: bytes, most: int) -> int:
     """About the most memory that decoding and storing the body takes."""
-    encoding = request.headers.get("content-encoding", "identity").lower()
-    size = {"identity": len(body), "gzip": min(most, _GZIP_RATIO * len(body))}.get(encoding, most)
+    encoding = _encoding(request)
+    if encoding == "identity":
+        size = len(body)
+    elif encoding == "gzip":
+        size = min(most, _GZIP_RATIO * len(body))
+    else:
+        size = most
     if media_type(request) == JSON:
         return _JSON_GROWTH * size
     if media_type(request) == protocol.PACKED and encoding == "identity":
         start = body.find(b"\n") + 1
         with suppress(InputError):  # decoding will report it
             layout = read_layout(body[start : start + _LAYOUT_BYTES])
-            size += layout.rows * (layout.cases * layout.item_bytes + _ROW_BYTES) // 2
+            unpacked = layout.rows * (layout.cases * layout.item_bytes + _ROW_BYTES)
+            return 2 * size + unpacked
     return 2 * size
 
 
@@ -125,7 +134,11 @@ def decode(request: Request, body: bytes, environment: Environment, matrix_name:
         raise InputError(f"{matrix_name} must be a list with one list of numbers for each row")
     limits.enforce(len(matrix), limits.ROWS, f"{matrix_name} (rows)")
     is_packed = media_type(request) == protocol.PACKED and "content-encoding" not in request.headers
-    return Upload(matrix, body.partition(b"\n")[2] if is_packed else pack_matrix(matrix), options)
+    if is_packed:
+        _, _, packed = body.partition(b"\n")
+    else:
+        packed = pack_matrix(matrix)
+    return Upload(matrix, packed, options)
 
 
 def parse(
@@ -134,7 +147,7 @@ def parse(
     """The matrix, if there is one, and the options, which may stand in the URL, the body or
     both."""
     kind, most = media_type(request), _largest_body(request, environment)
-    body = _decompress(body, request.headers.get("content-encoding", "identity").lower(), most)
+    body = _decompress(body, _encoding(request), most)
     options = _url_options(request)
     if kind == protocol.PACKED:
         line, _, packed = body.partition(b"\n")
@@ -143,16 +156,18 @@ def parse(
     if kind == JSON:
         options |= _json_object(body)
         rows = options.pop(matrix_name, None)
-        matrix = _json_matrix(rows, matrix_name) if rows else None
-        limits.enforce(
-            0 if matrix is None else matrix.size,
-            environment.max_cells,
-            "errors (individuals × cases)",
-        )
+        if not rows:
+            return None, options
+        matrix = _json_matrix(rows, matrix_name)
+        limits.enforce(matrix.size, environment.max_cells, "errors (individuals × cases)")
         return matrix, options
+    return _npy_matrix(body, environment.max_cells), options
+
+
+def _npy_matrix(body: bytes, max_cells: int) -> Errors:
     stream = io.BytesIO(body)
     try:
-        return as_errors(read_values(stream, *read_header(stream), environment.max_cells)), options
+        return as_errors(read_values(stream, *read_header(stream), max_cells))
     except EOFError as error:
         raise InputError(f"body: {error}") from None
     except InputError as error:
@@ -164,9 +179,10 @@ def _decompress(body: bytes, encoding: str, most: int) -> bytes:
         return body
     if encoding not in ("gzip", "zstd"):
         raise HTTPException(415, "Content-Encoding must be gzip or zstd")
+    codec = gzip if encoding == "gzip" else zstandard
     plain = io.BytesIO()
     try:
-        with (gzip if encoding == "gzip" else zstandard).open(io.BytesIO(body), "rb") as stream:
+        with codec.open(io.BytesIO(body), "rb") as stream:
             while piece := stream.read(2**22):
                 plain.write(piece)
                 limits.enforce(plain.tell(), most, "body (bytes after decompression)")
@@ -201,14 +217,18 @@ def _json_object(text: bytes) -> dict[str, Any]:
 def _json_matrix(rows: Any, name: str) -> Errors:
     if not isinstance(rows, list) or not all(isinstance(row, list) for row in rows):
         raise InputError(f"{name} must be a list of lists of numbers")
-    if (floats := _core.floats_of(rows)) is not None:
+    floats = _core.floats_of(rows)
+    if floats is not None:
         return floats
     for number, row in enumerate(rows):
-        if str in map(type, row):
-            row[:] = [_SPECIAL.get(v.lower(), v) if isinstance(v, str) else v for v in row]
-            if words := [value for value in row if isinstance(value, str)]:
+        if str not in map(type, row):
+            continue
+        for case, value in enumerate(row):
+            if not isinstance(value, str):
+                continue
+            if value.lower() not in _NUMBER_WORDS:
                 raise InputError(
-                    f"{name}: row {number}, case {row.index(words[0])} is {words[0]!r:.40}, "
-                    "not a number"
+                    f"{name}: row {number}, case {case} is {value!r:.40}, not a number"
                 )
+            row[case] = _NUMBER_WORDS[value.lower()]
     return as_errors(rows, name)

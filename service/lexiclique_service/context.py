@@ -23,7 +23,7 @@ class Context:
             self.store, environment.token or make_token(), from_file=not environment.token
         )
         self.endings = Endings()
-        # An upload waits for the first, then the second, and so never for one that waits for it.
+        # Every upload claims these in this order, so no two can wait for each other.
         self.receiving = Budget(environment.max_upload_bytes // 2, free_bytes=4_000_000)
         self.decoding = Budget(environment.max_upload_bytes // 2, free_bytes=40_000_000)
 

@@ -25,7 +25,7 @@ _POLICY = (
     "frame-ancestors 'none'; base-uri 'none'"
 )
 
-_DULL_MEASURES = ("individuals", "cases", "worst_case", "k_upper")  # on a run's own page
+_DULL_MEASURES = ("individuals", "cases", "worst_case", "k_upper")  # left off a run's own page
 
 Width = Annotated[int, Field(ge=1, le=10_000)]  # pixels
 
@@ -57,7 +57,9 @@ def pulse(context: Shared) -> Row:
 
 @dataclass(frozen=True)
 class _Chosen:
-    stored: int
+    """The runs that the dashboard's filter and ticks choose."""
+
+    stored: int  # how many runs there are in all
     listed: list[Found]  # that pass the filter
     ticked: list[Found]  # among those
 
@@ -74,7 +76,7 @@ class _Chosen:
 
     @property
     def names(self) -> tuple[str, ...] | None:
-        """Of the drawn runs, for a query."""
+        """The drawn runs' names, for a query; None if that is all runs."""
         return None if len(self.drawn) == self.stored else tuple(run.name for run in self.drawn)
 
 
@@ -121,13 +123,13 @@ def _describe(context: Context, found: list[Found]) -> list[Row]:
 
 @router.get("/views/population", dependencies=VIEWER)
 def population(context: Shared, run: str, generation: NonNegativeInt, width: Width = 1000) -> Row:
-    from lexiclique.charts import elite_map
+    from lexiclique.charts import elite_map, style
 
     errors = context.database.errors(run, generation)
     stored = context.database.export(run, history.only(generation), with_matrices=False)
     settings = asdict(stored.generations[generation].analysis.settings)
     del settings["epsilons"]
-    chart = elite_map.population(errors, **settings, width=max(120, width - 75))
+    chart = elite_map.population(errors, **settings, width=style.panel_width(width))
     return {"spec": chart.to_dict(validate=False)}
 
 
@@ -136,7 +138,7 @@ class ViewChoice(SummaryChoice):
     width: Width = 1000
 
     def query(self) -> Query:
-        """Of all runs: `run` holds ticks here, which may name runs that are gone."""
+        """A query of all runs. `run` is left out, as its ticks may name runs that are gone."""
         return Query.of(**self.model_dump(exclude={"run", "tag", "format", "filter", "width"}))
 
 

@@ -5,11 +5,11 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from contextlib import suppress
 
-_REMEMBERED = 4_096
+_REMEMBERED = 4_096  # jobs; a wait for one that is forgotten lasts until its next recheck
 
 
 class Endings:
-    """All but `relay` belongs to the event loop's thread."""
+    """`relay` runs in a thread of its own. Call the other methods from the event loop."""
 
     def __init__(self) -> None:
         self.closed = False

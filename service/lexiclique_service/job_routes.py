@@ -94,7 +94,8 @@ def list_jobs(
 @router.get("/jobs/{job_id}", dependencies=VIEWER, response_model=replies.Job)
 async def show_job(job_id: str, context: Shared, wait: Wait = 0) -> JSONResponse:
     """A job's state, progress and result."""
-    return JSONResponse(await _await_end(context, await _describe(context, job_id), wait))
+    job = await _describe(context, job_id)
+    return JSONResponse(await _await_end(context, job, wait))
 
 
 @router.post("/jobs/{job_id}/cancel", dependencies=VIEWER, response_model=replies.Job)
@@ -135,7 +136,8 @@ async def stop_job(job_id: str, context: Shared, wait: Wait = 0) -> JSONResponse
         note_change(f"stopped job {job_id}")
         return job
 
-    return JSONResponse(await _await_end(context, await to_thread.run_sync(stop), wait))
+    job = await to_thread.run_sync(stop)
+    return JSONResponse(await _await_end(context, job, wait))
 
 
 @router.post("/jobs/{job_id}/extend", dependencies=VIEWER, **schemas.JOB_REPLIES)
@@ -157,19 +159,20 @@ async def _submit(
     matrix_name: str = "errors",
 ) -> JSONResponse:
     def store(body: bytes) -> Row:
-        return submit(context, bodies.decode(request, body, context.environment, matrix_name), key)
+        upload = bodies.decode(request, body, context.environment, matrix_name)
+        return submit(context, upload, key)
 
     job = await bodies.handle(request, context, store, _THREADS[kind])
-    return _reply(job | await _await_end(context, job, wait))
+    latest = await _await_end(context, job, wait)
+    return _reply(job | latest)  # only the first description has a selection's `analysis`
 
 
 async def _await_end(context: Context, job: Row, seconds: float) -> Row:
     deadline = time.monotonic() + seconds
-    while (
-        job["ended"] is None
-        and not context.endings.closed
-        and (left := deadline - time.monotonic()) > 0
-    ):
+    while job["ended"] is None and not context.endings.closed:
+        left = deadline - time.monotonic()
+        if left <= 0:
+            break
         await context.endings.wait(job["id"], min(left, _RECHECK_SECONDS))
         job = await _describe(context, job["id"])
     return job
@@ -187,6 +190,5 @@ async def _describe(context: Context, job_id: str) -> Row:
 
 
 def _reply(job: Row) -> JSONResponse:
-    return JSONResponse(
-        job, 202 if job["ended"] is None else 200, {"Location": f"/jobs/{job['id']}"}
-    )
+    status = 202 if job["ended"] is None else 200
+    return JSONResponse(job, status, {"Location": f"/jobs/{job['id']}"})

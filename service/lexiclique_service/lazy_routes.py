@@ -41,13 +41,13 @@ def _advance(
     if number > 0 and options.get("seed") is None:
         raise InputError("seed must be that of the first round, which its reply holds")
     request = LazyRequest(
-        options.pop("n_individuals", None),
-        options.pop("n_cases", None),
-        options.pop("n", None),
-        options.pop("method", "lexicase"),
-        options.pop("seed", None),
-        options.pop("maximize", False),
-        options,
+        n_individuals=options.pop("n_individuals", None),
+        n_cases=options.pop("n_cases", None),
+        n=options.pop("n", None),
+        method=options.pop("method", "lexicase"),
+        seed=options.pop("seed", None),
+        maximize=options.pop("maximize", False),
+        options=options,
     )
     limits.enforce(request.n, environment.max_parents, "n")
     most = environment.max_cells // 10
@@ -76,7 +76,9 @@ def _cells(known: Errors | None, request: LazyRequest) -> Cells:
         raise InputError("known must be a list of [row, case, error]")
     places, errors = known[:, :2], known[:, 2]
     shape = (request.individuals, request.all_cases)
-    if not ((places >= 0) & (places < shape) & (places == np.floor(places))).all():
+    is_within = (places >= 0) & (places < shape)
+    is_whole = places == np.floor(places)
+    if not (is_within & is_whole).all():
         raise InputError(f"known: its rows and cases must be whole numbers within {shape}")
     rows, cases = places.astype(np.int64).T
     return Cells(rows, cases, as_told(errors, len(errors), "known"))

@@ -6,12 +6,15 @@ from contextlib import asynccontextmanager
 
 from lexiclique.exceptions import QueueFullError
 
-_WAIT_SECONDS = 30
+_WAIT_SECONDS = 30  # then the client is told to try again
 
 
 class Budget:
-    """Belongs to the event loop's thread. A claim larger than the whole is served alone, and one of
-    up to `free_bytes` never waits, so that large uploads cannot hold a live run up."""
+    """Bytes that requests claim, and wait for. Use it from the event loop alone.
+
+    A claim larger than the whole is served alone. One of up to `free_bytes` never waits, so that
+    large uploads cannot hold a live run up.
+    """
 
     def __init__(self, size: int, free_bytes: int) -> None:
         self._size, self._free_bytes, self._used = size, free_bytes, 0

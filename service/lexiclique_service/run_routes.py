@@ -23,6 +23,7 @@ from lexiclique_service.query_routes import SPAN, Generations
 router = APIRouter(tags=["runs"], responses=schemas.FAULTS)
 
 _BY_SERVICE = "service"  # the digest of jobs that the service makes itself
+_MOST_RINGS = 50  # in one request, so that it answers soon; the sweeper rings for the other jobs
 
 Span = Annotated[str | None, Query(description=SPAN)]
 Generation = Annotated[int, Field(ge=0, le=limits.GENERATION)]
@@ -80,9 +81,8 @@ def change_run(context: Shared, change: RunChange) -> Changed:
     name = None if change.name is None else as_text(change.name, "name")
     tags, remove = as_tags(change.tags), as_names(change.remove)
     context.database.change_run(as_text(change.run, "run"), tags, remove, name)
-    note_change(
-        f"changed run {change.run!r}: {change.model_dump(exclude={'run'}, exclude_defaults=True)}"
-    )
+    given = change.model_dump(exclude={"run"}, exclude_defaults=True)
+    note_change(f"changed run {change.run!r}: {given}")
     return Changed(run=name or change.run)
 
 
@@ -97,7 +97,8 @@ def delete_run(context: Shared, run: str, generations: Span = None) -> Changed:
 @router.post("/log", dependencies=WRITER)
 def log(context: Shared, entry: Log) -> Changed:
     """Store your own numbers with a generation."""
-    name, key = as_text(entry.run, "run"), entry.run_key and as_text(entry.run_key, "run_key")
+    name = as_text(entry.run, "run")
+    key = entry.run_key and as_text(entry.run_key, "run_key")
     context.database.log(name, key, entry.generation, as_values(entry.values), entry.replace)
     if entry.replace:
         note_change(f"replaced logged values of generation {entry.generation} of run {name!r}")
@@ -136,11 +137,11 @@ def reanalyze(
     """Queue jobs that measure kept matrices again. Settings that are not given stay as they are."""
     given = submissions.within_time_limit(context, dict(settings or {}))
     replace = as_flag(given.pop("replace", False), "replace")
-    AnalysisRequest.of(**given)
+    AnalysisRequest.of(**given)  # which refuses bad settings
     with context.store.writing() as connection:
         planned = reanalyses.plan(connection, choice.query(), given, replace, _BY_SERVICE)
     note_change(f"asked for {len(planned.jobs)} analyses again, with replace={replace}: {choice!r}")
-    for _ in planned.jobs[:50]:  # the sweeper rings for the rest
+    for _ in planned.jobs[:_MOST_RINGS]:
         context.broker.ring("analysis")
     return planned
 

@@ -87,7 +87,8 @@ def binary_reply(*media_types: str) -> dict[str, Any]:
 
 
 def table_reply(kind: str) -> dict[str, Any]:
-    files = binary_reply(*(MEDIA_TYPES[form].partition(";")[0] for form in ("csv", "parquet")))
+    without_charset = [MEDIA_TYPES[form].partition(";")[0] for form in ("csv", "parquet")]
+    files = binary_reply(*without_charset)
     return {"response_model": GenericAlias(list, ROWS[kind]), "responses": files["responses"]}
 
 

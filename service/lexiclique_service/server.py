@@ -16,30 +16,11 @@ _log = logging.getLogger("lexiclique")
 
 
 def serve(host: str, port: int, workers: AbstractContextManager[None]) -> None:
-    """Until Ctrl-C or SIGTERM. Jobs in hand go back to their queue; waiting clients try again."""
-    is_v6 = ":" in host
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if is_v6 else socket.AF_INET, backlog=2048
-        )
-    except OSError as error:
-        raise ServiceError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    """Serve until Ctrl-C or SIGTERM. Then jobs in hand go back to their queue, and waiting clients
+    try again."""
+    listener = _listen(host, port)
     context = Context(read_environment())
-    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if is_v6 else host)
-    url = f"http://{shown}:{listener.getsockname()[1]}"
-    environment = context.environment
-    _log.info(
-        "serving %s at %s, with %s",
-        context.store.name,
-        url,
-        "Redis" if environment.broker_url else "the embedded broker",
-    )
-    _log.info("the token is in %s", "LEXICLIQUE_TOKEN" if environment.token else token_file())
-    print(
-        "Dashboard (signs one browser in, within the hour):",
-        f"{url}/#code={context.gate.issue_code()}",
-        flush=True,
-    )
+    _greet(context, _url(host, listener.getsockname()[1]))
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -61,6 +42,29 @@ def serve(host: str, port: int, workers: AbstractContextManager[None]) -> None:
     _log.info("stopped")
 
 
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise ServiceError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+
+
+def _url(host: str, port: int) -> str:
+    """Where a browser on this machine finds the service."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _greet(context: Context, url: str) -> None:
+    environment = context.environment
+    broker = "Redis" if environment.broker_url else "the embedded broker"
+    _log.info("serving %s at %s, with %s", context.store.name, url, broker)
+    _log.info("the token is in %s", "LEXICLIQUE_TOKEN" if environment.token else token_file())
+    link = f"{url}/#code={context.gate.issue_code()}"
+    print("Dashboard (signs one browser in, within the hour):", link, flush=True)
+
+
 def _is_news(record: logging.LogRecord) -> bool:
-    """Declining an upgrade is no trouble."""
+    """Uvicorn warns whenever it declines a client's offer of HTTP/2, which does no harm."""
     return not str(record.msg).startswith(("Unsupported upgrade", "No supported WebSocket"))

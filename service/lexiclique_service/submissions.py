@@ -32,19 +32,20 @@ def submit_selection(context: Context, upload: Upload, key: str | None) -> Row:
     """With the option `analysis`, the matrix is recorded too. If that is refused, the run still
     gets its parents."""
     options = dict(upload.options)
-    wish = options.pop("analysis", None)
+    analysis_options = options.pop("analysis", None)
     selection = protocol.read_selection(upload.matrix, options)
     limits.enforce(selection.n, context.environment.max_parents, "n")
     options["seed"] = selection.seed
-    if not isinstance(wish, dict | None):
+    if not isinstance(analysis_options, dict | None):
         raise InputError("analysis must be an object with a run, a generation and any settings")
-    analysis, companion = None, None
-    if wish is not None:
+    analysis = None
+    analysis_reply = None  # its job, or its refusal
+    if analysis_options is not None:
+        analysis_options = {"maximize": selection.maximize} | analysis_options
         try:
-            wish = {"maximize": selection.maximize} | wish
-            analysis = _Analysis.of(context, upload, wish, key and f"{key} analysis")
+            analysis = _Analysis.of(context, upload, analysis_options, key and f"{key} analysis")
         except TooLargeError as error:
-            companion = _refusal(error)
+            analysis_reply = _refusal(error)
 
     digest = upload.digest  # before the transaction, which other writers wait for
     with context.store.writing() as connection:
@@ -52,22 +53,26 @@ def submit_selection(context: Context, upload: Upload, key: str | None) -> Row:
         if analysis:
             try:
                 with connection.begin_nested():
-                    companion = analysis.submit(connection, context)
-                    options["recorded"] = analysis.place(connection, companion)
+                    analysis_reply = analysis.submit(connection, context)
+                    options["recorded"] = analysis.place(connection, analysis_reply)
             except (QueueFullError, ConflictError, NotFoundError, ForbiddenError) as error:
-                companion = _refusal(error)
+                analysis_reply = _refusal(error)
         if job_id is None:
-            run = companion.get("run") if companion else None
+            run = analysis_reply.get("run") if analysis_reply else None
             order = jobs.Order("selection", key, digest, options, upload.packed, run)
             jobs.check_room(connection, order, context.environment)
             job_id = jobs.submit(connection, order)
         job = job_lists.describe(connection, job_id)
-    _ring(context, job, companion)
-    return job | ({"analysis": companion} if companion else {})
+    _ring(context, job)
+    if analysis_reply:
+        _ring(context, analysis_reply)
+        job["analysis"] = analysis_reply
+    return job
 
 
 def submit_analysis(context: Context, upload: Upload, key: str | None) -> Row:
-    return _submit(context, _Analysis.of(context, upload, upload.options, key), is_provisional=True)
+    analysis = _Analysis.of(context, upload, upload.options, key)
+    return _submit(context, analysis, is_provisional=True)
 
 
 def submit_generation(context: Context, upload: Upload, key: str | None) -> Row:
@@ -81,7 +86,8 @@ def submit_clique(context: Context, upload: Upload, key: str | None) -> Row:
     if unknown := upload.options.keys() - {"time_limit"}:
         raise InputError(f"unknown option {min(unknown)!r}")
     clique_problem(upload.matrix)  # which refuses what is no graph
-    options = within_time_limit(context, {"time_limit": None} | upload.options) | {"is_graph": True}
+    options = within_time_limit(context, {"time_limit": upload.options.get("time_limit")})
+    options["is_graph"] = True
     order = jobs.Order("analysis", key, upload.digest, options, upload.packed)
     return _submit(context, _Analysis(order, None))
 
@@ -92,13 +98,13 @@ def extend_search(context: Context, job_id: str, time_limit: float, key: str | N
     with context.store.writing() as connection:
         job = job_lists.describe(connection, job_id)
         run = history.lock_job(connection, job)
-        options, _ = job_lists.read_terms(connection, job_id)
+        options = job_lists.read_terms(connection, job_id).options
         if job["kind"] == "analysis" and job["ended"] is None:
             if time_limit != options["time_limit"]:  # or this is a repeat
                 _require_more_time(time_limit, options)
             if jobs.set_time_limit(connection, job_id, time_limit):
                 return job
-            job = job_lists.describe(connection, job_id)
+            job = job_lists.describe(connection, job_id)  # it has ended just now
         packed = jobs.read_matrix(connection, job_id)
         checkpoint = checkpoints.read(connection, Place(job_id=job_id))
         keep = run and matrices.read_keep(connection, run.id, job["generation"])
@@ -116,6 +122,7 @@ def extend_search(context: Context, job_id: str, time_limit: float, key: str | N
         options |= {"time_limit": time_limit}
         order = jobs.Order("analysis", key, f"{job_id} {time_limit}", options, packed)
         return _submit(context, _Analysis(order, None, checkpoint))
+    # A run's generation is sent again with more time. History holds its checkpoint.
     options = jobs.request_in(options).options | {
         "time_limit": time_limit,
         "run": run.name,
@@ -136,7 +143,7 @@ def _require_more_time(time_limit: float, options: dict[str, Any]) -> None:
 
 
 def within_time_limit(context: Context, options: dict[str, Any]) -> dict[str, Any]:
-    """No limit means the service's longest."""
+    """Refuse a `time_limit` above the service's longest, and replace None by that longest."""
     longest = context.environment.max_time_limit
     if "time_limit" not in options:
         return options
@@ -150,8 +157,10 @@ def within_time_limit(context: Context, options: dict[str, Any]) -> dict[str, An
 
 @dataclass(frozen=True)
 class _Analysis:
+    """A checked request for a job of the analysis queue."""
+
     order: jobs.Order  # as it would be outside any run
-    entry: Entry | None
+    entry: Entry | None  # if it goes into history
     checkpoint: bytes | None = None  # of the job that this one goes on from
 
     @classmethod
@@ -160,15 +169,14 @@ class _Analysis:
     ) -> "_Analysis":
         """Does all that is slow, so that the transaction is short."""
         options = within_time_limit(context, options)
-        if any(options.get(name) not in (None, {}, False) for name in ENTRY_OPTIONS) or (
-            options.get("generation") is not None
-        ):
+        if _is_for_history(options):
             entry = Entry.of(upload.matrix, options)
             entry.prepare(upload.packed)
             task = entry.task
         else:
             settings = {name: options[name] for name in options.keys() - set(ENTRY_OPTIONS)}
-            entry, task = None, Task.of(upload.matrix, Request.of(**settings))
+            entry = None
+            task = Task.of(upload.matrix, Request.of(**settings))
             _ = task.outline  # which refuses what is too large
         order = jobs.Order("analysis", key, upload.digest, task.request.options, upload.packed)
         return cls(order, entry)
@@ -198,6 +206,12 @@ class _Analysis:
         return {"run_key": run_key, "generation": self.entry.generation, "digest": digest}
 
 
+def _is_for_history(options: dict[str, Any]) -> bool:
+    if options.get("generation") is not None:  # 0 would pass for False below
+        return True
+    return any(options.get(name) not in (None, {}, False) for name in ENTRY_OPTIONS)
+
+
 def _submit(context: Context, analysis: _Analysis, is_provisional: bool = False) -> Row:
     with context.store.writing() as connection:
         job = analysis.submit(connection, context, is_provisional)
@@ -209,7 +223,6 @@ def _refusal(error: Exception) -> Row:
     return {"state": "refused", "error": str(error), "error_type": type(error).__name__}
 
 
-def _ring(context: Context, *submitted: Row | None) -> None:
-    for job in submitted:
-        if job and job["state"] == "queued":
-            context.broker.ring(job["kind"])
+def _ring(context: Context, job: Row) -> None:
+    if job["state"] == "queued":
+        context.broker.ring(job["kind"])

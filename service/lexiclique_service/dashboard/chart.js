@@ -4,14 +4,15 @@ import { call, toQuery, useJson } from "./service.js";
 import { html, useEffect, useRef, useState } from "./vendor/preact.js";
 
 const WIDTH_STEP = 20; // pixels; a scroll bar that comes and goes must not redraw the chart
-const PRINT_SCALE = 4;
+const PRINT_SCALE = 4; // of a saved PNG, so that it is sharp on paper
 
 export function Chart(properties) {
   const frame = useRef();
   const [width, setWidth] = useState(0);
   useEffect(() => {
     const observer = new ResizeObserver(([{ contentRect }]) => {
-      setWidth((before) => (Math.abs(before - contentRect.width) < WIDTH_STEP ? before : Math.floor(contentRect.width)));
+      const measured = contentRect.width;
+      setWidth((before) => (Math.abs(before - measured) < WIDTH_STEP ? before : Math.floor(measured)));
     });
     observer.observe(frame.current);
     return () => observer.disconnect();
@@ -42,11 +43,13 @@ function Drawing({ id, view, parameters, version, width, name }) {
   }, [JSON.stringify(spec)]);
   useEffect(() => () => drawn.current?.finalize(), []);
 
+  async function urlOf(form) {
+    if (form !== "csv") return drawn.current.view.toImageURL(form, form === "png" ? PRINT_SCALE : 1);
+    const reply = await call(`${path}&format=csv`);
+    return URL.createObjectURL(await reply.blob());
+  }
   async function save(form) {
-    const href =
-      form === "csv"
-        ? URL.createObjectURL(await (await call(`${path}&format=csv`)).blob())
-        : await drawn.current.view.toImageURL(form, form === "png" ? PRINT_SCALE : 1);
+    const href = await urlOf(form);
     Object.assign(document.createElement("a"), { href, download: `lexiclique-${name}.${form}` }).click();
   }
   const button = (form, label) =>

@@ -6,9 +6,10 @@ const TYPING_MILLISECONDS = 350;
 
 export const count = (number) => number.toLocaleString("en");
 
-// `options` maps values to labels, as pairs. The first is the usual one.
+// `options` holds [value, label] pairs. The first is the default.
 export function Choice({ label, name, options }) {
-  const value = here()[name] ?? options[0][0];
+  const [[usual]] = options;
+  const value = here()[name] ?? usual;
   const shown = options.some(([known]) => known === value) ? options : [...options, [value, value]];
   return html`<label>${label}
     <select name=${name} value=${value} onChange=${({ target }) => change({ [name]: target.value, offset: null })}>
@@ -17,7 +18,8 @@ export function Choice({ label, name, options }) {
   </label>`;
 }
 
-// The browser owns the text while it is typed. One spell of typing is one step of history.
+// The text is overwritten only when the URL changes for another reason than typing here.
+// Edits in a row replace each other in the browser's history, so that one Back undoes them all.
 export function Field({ label, name, ...attributes }) {
   const value = String(here()[name] ?? "");
   const input = useRef();

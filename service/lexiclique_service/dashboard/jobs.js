@@ -10,6 +10,8 @@ const MORE_TIME_FACTOR = 4;
 const LEAST_MORE_SECONDS = 60;
 const WEEK_SECONDS = 604_800; // the longest that a service gives by default
 
+const shortId = (id) => id.slice(0, 8);
+
 export function JobsPage({ place }) {
   const query = toQuery({ state: place.state, run: place.run, offset: place.offset, limit: PAGE_SIZE });
   const { data, error, isStale, refresh } = usePolled(`jobs?${query}`);
@@ -32,9 +34,11 @@ export function JobsPage({ place }) {
 function useHeldRows(jobs, isHeld) {
   const shown = useRef(jobs);
   const latest = new Map(jobs.map((job) => [job.id, job]));
-  const hasRows = shown.current.length > 0;
-  const hasLeft = (job) => ({ ...job, hasLeft: true });
-  shown.current = isHeld && hasRows ? shown.current.map((job) => latest.get(job.id) ?? hasLeft(job)) : jobs;
+  if (isHeld && shown.current.length > 0) {
+    shown.current = shown.current.map((job) => latest.get(job.id) ?? { ...job, hasLeft: true });
+  } else {
+    shown.current = jobs;
+  }
   return shown.current;
 }
 
@@ -42,7 +46,7 @@ function JobTable({ jobs, refresh }) {
   const [isHeld, setHeld] = useState(false);
   const [failure, setFailure] = useState(null);
   const rows = useHeldRows(jobs, isHeld);
-  const isNew = jobs.some((job) => !rows.some((row) => row.id === job.id));
+  const hasUnshown = jobs.some((job) => !rows.some((row) => row.id === job.id));
 
   function action(job, label, route) {
     function act(event) {
@@ -54,27 +58,33 @@ function JobTable({ jobs, refresh }) {
   function row(job) {
     const isActive = !job.ended;
     const isSearching = job.state === "running" && job.progress;
-    const total = Math.min(Math.max(MORE_TIME_FACTOR * job.time_limit, LEAST_MORE_SECONDS), WEEK_SECONDS);
+    const longerLimit = Math.min(Math.max(MORE_TIME_FACTOR * job.time_limit, LEAST_MORE_SECONDS), WEEK_SECONDS);
+    const canExtend = (isSearching || job.exact === false) && longerLimit > job.time_limit;
     return html`<tr key=${job.id} class="${job.state} ${job.hasLeft ? "left" : ""}">
-      <td><code title=${job.id}>${job.id.slice(0, 8)}</code> ${job.kind}</td>
-      <td class="state">${job.hasLeft ? "moved" : job.exact === false ? "unproved" : job.state}</td>
+      <td><code title=${job.id}>${shortId(job.id)}</code> ${job.kind}</td>
+      <td class="state">${describeState(job)}</td>
       <td class="text">${job.run && html`<${Link} to=${{ page: "run", run: job.run }}>${job.run}<//> ${job.generation}`}</td>
       <td>${job.started ? `${clock(job.started)} on ${job.worker}` : `submitted ${clock(job.submitted)}`}</td>
       <td class="text">${job.error ?? describeBounds(job)}</td>
       <td class="actions">
         ${isActive && action(job, "Cancel", "cancel")} ${isSearching && action(job, "Stop", "stop")}
-        ${(isSearching || job.exact === false) && total > job.time_limit && action(job, "More time", `extend?time_limit=${total}`)}
+        ${canExtend && action(job, "More time", `extend?time_limit=${longerLimit}`)}
       </td>
     </tr>`;
   }
   return html`
     <${Table} id="job-table" headings=${["Job", "State", "Run and generation", "Started", "Bounds or error", ""]}
       onPointerEnter=${() => setHeld(true)} onPointerLeave=${() => setHeld(false)}>${rows.map(row)}<//>
-    ${isNew && html`<p class="quiet">Newer jobs appear when the pointer leaves the table.</p>`}
+    ${hasUnshown && html`<p class="quiet">Newer jobs appear when the pointer leaves the table.</p>`}
     <${Problem} error=${failure} />`;
 }
 
 const clock = (seconds) => new Date(1000 * seconds).toLocaleString(undefined, { dateStyle: "short", timeStyle: "medium" });
+
+function describeState(job) {
+  if (job.hasLeft) return "moved";
+  return job.exact === false ? "unproved" : job.state;
+}
 
 function describeBounds({ progress: curve, time_limit: limit }) {
   if (!curve) return "";
@@ -95,7 +105,10 @@ function Workers() {
       ${kind}: ${count(running)} running, ${count(queued)} queued${waiting}${isServed ? "" : ". No worker is running."}
     </p>`;
   }
-  const doing = ({ job, helping }) => (job ? job.slice(0, 8) : helping ? `helps with ${helping.slice(0, 8)}` : "idle");
+  function doing({ job, helping }) {
+    if (job) return shortId(job);
+    return helping ? `helps with ${shortId(helping)}` : "idle";
+  }
   const row = (worker) => html`<tr key=${worker.name} class=${worker.live ? "" : "failed"}>
     <td>${worker.name}</td><td>${worker.queue}</td><td>${worker.threads}</td>
     <td class="state">${worker.live ? "live" : `silent for ${count(Math.round(worker.silent))} s`}</td>

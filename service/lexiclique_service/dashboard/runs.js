@@ -39,7 +39,7 @@ function Comparison({ place, listing, choice }) {
   const measure = place.measure ?? "clusters";
   const tags = listing.tags.map((tag) => [tag, tag]);
   const measures = listing.measures.map((row) => [row.measure, row.label]);
-  measures.sort(([a], [b]) => (b === "clusters") - (a === "clusters"));
+  measures.sort(([a], [b]) => (b === "clusters") - (a === "clusters")); // the default goes first
   const isMeasure = view === "measure";
   const controls = [
     isMeasure && [Choice, { name: "measure", label: "Measure", options: measures }],

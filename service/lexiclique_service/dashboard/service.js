@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "./vendor/preact.js";
 
 const POLL_MILLISECONDS = 2000;
-const PULSE_PATIENCE_MILLISECONDS = 6000;
+const POLL_PATIENCE_MILLISECONDS = 6000; // short, so that the page soon shows that the service is away
 const PATIENCE_MILLISECONDS = 120_000;
 
 export async function call(path, { patience = PATIENCE_MILLISECONDS, ...options } = {}) {
@@ -16,13 +16,19 @@ export async function call(path, { patience = PATIENCE_MILLISECONDS, ...options 
 }
 
 export async function post(path, body) {
-  return (await call(path, { method: "POST", body: JSON.stringify(body) })).json();
+  const reply = await call(path, { method: "POST", body: JSON.stringify(body) });
+  return reply.json();
 }
 
 // Parameters that are empty are left out, and a list is repeated.
 export function toQuery(parameters) {
-  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
-  return new URLSearchParams(pairs.filter(([, value]) => value || value === 0)).toString();
+  const query = new URLSearchParams();
+  for (const [name, values] of Object.entries(parameters)) {
+    for (const value of [values].flat()) {
+      if (value || value === 0) query.append(name, value);
+    }
+  }
+  return query.toString();
 }
 
 // Gives { data, error, isStale }, and loads again when `path` or `version` changes. The old data
@@ -35,7 +41,8 @@ export function useJson(path, version, patience) {
   const wanted = JSON.stringify([path, version, retries]);
   useEffect(() => {
     if (loaded.wanted === wanted || loading.current?.path === path) return;
-    const request = (loading.current = { path });
+    const request = { path };
+    loading.current = request;
     const finish = (outcome) => {
       if (loading.current !== request) return;
       loading.current = null;
@@ -45,7 +52,7 @@ export function useJson(path, version, patience) {
       .then((reply) => reply.json())
       .then((data) => finish({ data }))
       .catch((error) => {
-        const isFinal = error.status < 500;
+        const isFinal = error.status < 500; // false with no status, when the service did not answer
         finish(isFinal ? { error, data: null } : { error, path: loaded.path });
         if (!isFinal) setTimeout(() => setRetries((count) => count + 1), POLL_MILLISECONDS);
       });
@@ -61,5 +68,5 @@ export function usePolled(path) {
     const timer = setInterval(() => document.hidden || refresh(), POLL_MILLISECONDS);
     return () => clearInterval(timer);
   }, []);
-  return { ...useJson(path, ticks, PULSE_PATIENCE_MILLISECONDS), refresh };
+  return { ...useJson(path, ticks, POLL_PATIENCE_MILLISECONDS), refresh };
 }
