@@ -23,13 +23,13 @@ def _leave(slot: Slot) -> None:
 
 
 def _leave_with_supervisor(slot: Slot) -> None:
-    """Standard input is a pipe from the supervisor, so it ends even if that is killed."""
+    """Standard input is a pipe from the supervisor, and closes even if that is killed."""
     os.read(sys.stdin.fileno(), 1)
     _leave(slot)
 
 
 def _pulse() -> None:
-    """Standard output is a pipe to the supervisor."""
+    """Show the supervisor, which reads standard output, that this process is not frozen."""
     with suppress(BrokenPipeError):
         while os.write(sys.stdout.fileno(), b"."):
             time.sleep(PULSE_SECONDS)

@@ -13,7 +13,7 @@ from lexiclique.store import jobs
 from lexiclique.store.connection import Store
 
 _CHECK_SECONDS = 0.08  # so that a cancelled search stops within 0.2 s
-_RENEW_SECONDS = 0.5
+_RENEW_SECONDS = 0.5  # fresher progress would cost more writes
 
 
 class Heartbeat:
@@ -27,6 +27,7 @@ class Heartbeat:
 
     @property
     def lost(self) -> bool:
+        """Whether the job in hand was cancelled, or given to another worker."""
         return self._lost_claim is self._claim
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Keeps worker processes running, each with one slot and its share of the cores."""
 
 import logging
+import math
 import os
 import selectors
 import socket
@@ -9,6 +10,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from lexiclique.exceptions import ServiceError
 from lexiclique.store import pieces, upkeep, workers
@@ -17,9 +19,11 @@ from lexiclique.store.sweeper import sweep_until
 from lexiclique.system.broker import Broker
 from lexiclique.system.environment import read_environment
 
-GRACE_SECONDS = 5
+GRACE_SECONDS = 5  # for a closing worker to give its job back
 PULSE_SECONDS = 1  # between the bytes that a worker writes to show that it is not frozen
-_STARTING_PAUSES = 300  # imports from a network disk can take minutes
+_STARTING_PULSES = 300  # that a new worker may miss: imports from a network disk can take minutes
+_RESTART_SECONDS = 0.2  # so that a worker that dies at once does not take a whole core
+_CORES_A_SLOT = 4  # by default; more slots do more jobs at once, each more slowly
 _SWEEP_SECONDS = 3
 _log = logging.getLogger("lexiclique")
 
@@ -28,17 +32,31 @@ def worker_name(pid: int) -> str:
     return f"{pid}@{socket.gethostname()}"
 
 
-def plan_slots(kinds: list[str], slots: int | None, cores: int) -> list[tuple[str, int]]:
-    """Each slot's kind and threads. A selection takes one core; analyses share the rest."""
-    choosers = 0
-    if "selection" in kinds:
-        choosers = (
-            (max(1, cores // 4) if "analysis" in kinds else cores) if slots is None else slots
-        )
-    spare = max(1, cores - choosers)
-    analysts = ((spare + 3) // 4 if slots is None else slots) if "analysis" in kinds else 0
-    shares = [max(1, (spare + slot) // analysts) for slot in range(analysts)]
-    return [("selection", 1)] * choosers + [("analysis", threads) for threads in shares]
+class SlotPlan(NamedTuple):
+    kind: str
+    threads: int
+
+
+def plan_slots(kinds: list[str], slots: int | None, cores: int) -> list[SlotPlan]:
+    """`slots` for each kind, or a number to suit the cores. A selection takes one core; analyses
+    share the rest."""
+    if "selection" not in kinds:
+        selection_slots = 0
+    elif slots is not None:
+        selection_slots = slots
+    elif "analysis" in kinds:
+        selection_slots = max(1, cores // _CORES_A_SLOT)
+    else:
+        selection_slots = cores
+    planned = [SlotPlan("selection", 1)] * selection_slots
+
+    if "analysis" in kinds:
+        spare_cores = max(1, cores - selection_slots)
+        analysis_slots = math.ceil(spare_cores / _CORES_A_SLOT) if slots is None else slots
+        for slot in range(analysis_slots):
+            threads = (spare_cores + slot) // analysis_slots  # the last slots get the remainder
+            planned.append(SlotPlan("analysis", max(1, threads)))
+    return planned
 
 
 def sweep_for_ever() -> None:
@@ -50,21 +68,27 @@ def sweep_for_ever() -> None:
 
 
 def check_backend() -> None:
+    """Raise unless the database and the broker answer."""
     environment = read_environment()
-    Broker(environment.broker_url, Store(environment.database_url).name).depth("selection")
+    store = Store(environment.database_url)
+    Broker(environment.broker_url, store.name).depth("selection")
 
 
 class Supervisor:
     """Its workers run while its `with` block does. One that dies or freezes is replaced."""
 
     def __init__(self, kinds: list[str], slots: int | None, cores: int) -> None:
-        environment, planned = read_environment(), plan_slots(kinds, slots, cores)
-        self._store, self._attempts = Store(environment.database_url), environment.max_attempts
-        self._frozen_pauses = 2 * environment.lease_seconds / PULSE_SECONDS + 4
+        environment = read_environment()
+        self._store = Store(environment.database_url)
+        self._attempts = environment.max_attempts
+        # A worker counts as frozen once it has missed its pulses for over two leases.
+        self._most_missed_pulses = 2 * environment.lease_seconds / PULSE_SECONDS + 4
         self._closing = threading.Event()
+        # The workers read this pipe, and leave when its other end closes.
         self._lifeline, self._lifeline_end = os.pipe()
         self._keepers = [
-            threading.Thread(target=self._keep, args=slot, daemon=True) for slot in planned
+            threading.Thread(target=self._keep, args=(slot.kind, slot.threads), daemon=True)
+            for slot in plan_slots(kinds, slots, cores)
         ]
         self._processes: set[subprocess.Popen[bytes]] = set()
 
@@ -96,27 +120,29 @@ class Supervisor:
                 _log.warning(
                     "%s worker %d ended with status %d; starting another", kind, process.pid, status
                 )
-            # There is no need to wait for the lease of a worker that is known to be dead.
-            name = worker_name(process.pid)
-            with suppress(ServiceError), self._store.writing() as connection:
-                workers.remove(connection, name)
-                pieces.abandon(connection, name)
-                for lost in upkeep.find_lost(connection, name):
-                    upkeep.recover(connection, lost, self._attempts)
-            self._closing.wait(0.2)
+            self._recover_work(worker_name(process.pid))
+            self._closing.wait(_RESTART_SECONDS)
+
+    def _recover_work(self, name: str) -> None:
+        """There is no need to wait for the leases of a worker that is known to be dead."""
+        with suppress(ServiceError), self._store.writing() as connection:
+            workers.remove(connection, name)
+            pieces.abandon(connection, name)
+            for lost in upkeep.find_lost(connection, name):
+                upkeep.recover(connection, lost, self._attempts)
 
     def _watch(self, process: subprocess.Popen[bytes]) -> int:
-        """Its exit status. It is killed if it freezes. Pauses are counted, and not timed, so that
-        suspending the whole machine harms no worker."""
+        """Wait for a worker's exit status, and kill it if it freezes. Missed pulses are counted,
+        and not timed, so that suspending the whole machine harms no worker."""
         assert process.stdout
-        pauses = -_STARTING_PAUSES
+        missed = -_STARTING_PULSES
         with process.stdout as pulses, selectors.DefaultSelector() as selector:
             selector.register(pulses, selectors.EVENT_READ)
-            while pauses < self._frozen_pauses:
+            while missed < self._most_missed_pulses:
                 if not selector.select(PULSE_SECONDS):
-                    pauses += 1
+                    missed += 1
                 elif os.read(pulses.fileno(), 4096):
-                    pauses = 0
+                    missed = 0
                 else:
                     return process.wait()
         _log.warning("worker %d is frozen", process.pid)

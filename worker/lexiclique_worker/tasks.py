@@ -48,14 +48,16 @@ class Slot:
         sweeper rings again."""
         try:
             with self.busy:
-                while not self.closing.is_set() and self._work(kind):
+                while not self.closing.is_set() and self._work_once(kind):
                     pass
         except ServiceError as error:
             _log.warning("%s", error)
 
-    def _work(self, kind: str) -> bool:
-        """Whether to look for more at once, as after a piece."""
-        lease, piece = self.environment.lease_seconds, None
+    def _work_once(self, kind: str) -> bool:
+        """Do a job or a piece. Returns True after a finished piece: no message announces the next
+        one, so the worker must look for it."""
+        lease = self.environment.lease_seconds
+        piece = None
         with self.store.writing() as connection:
             claim = jobs.claim(connection, kind, self.name, lease)
             if claim is None and kind == "analysis":
@@ -83,7 +85,8 @@ class Slot:
             except Exception as error:
                 self._fail(claim, error)
         self.broker.announce(claim.id)
-        if (seconds := time.monotonic() - started) > 1 or claim.attempt != 1:
+        seconds = time.monotonic() - started
+        if seconds > 1 or claim.attempt != 1:
             _log.info("%s %s: attempt %d took %.1f s", kind, claim.id, claim.attempt, seconds)
 
     def _should_stop(self) -> bool:
@@ -112,7 +115,9 @@ class Slot:
             return self._should_stop()
 
         parents = selection.draw(self.threads, should_stop)
-        statistics = place and selection_statistics(selection.matrix, selection.maximize, parents)
+        statistics = None
+        if place:
+            statistics = selection_statistics(selection.matrix, selection.maximize, parents)
 
         def end(connection: Connection) -> None:
             if statistics:

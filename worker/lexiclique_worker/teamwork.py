@@ -17,7 +17,7 @@ _ALONE_SECONDS = 0.3  # a search that is over sooner never hears of other worker
 _SHORTEST_PIECE_SECONDS = 0.4
 _LONGEST_PIECE_SECONDS = 5
 _CHECK_SECONDS = 0.3  # between a helper's looks at whether it should go on
-_WAIT_SECONDS = 0.01
+_WAIT_SECONDS = 0.01  # between looks for reports, when all that is left is lent
 
 
 def piece_seconds(spent: float) -> float:
@@ -52,32 +52,41 @@ class Lender(Host):
             out = pieces.survey(connection, self._claim) if self._lent else []
         self.helping_threads = sum(spare)
         is_idle = core.is_waiting()
-        reports = dict.fromkeys(self._lent - {lent.number for lent in out}, b"")
-        for lent in out:
-            is_wanted_here = lent.worker is None and (is_idle or not spare)
-            if lent.report is not None or lent.is_overdue or is_wanted_here:
-                reports[lent.number] = lent.report or b""
-        for number, report in reports.items():
-            core.take_back(number, report)
-        self._lent -= reports.keys()
-
+        returned = self._take_back(core, out, wants_untaken=is_idle or not spare)
         offers = [] if is_idle else self._cut_pieces(search, core, 2 * len(spare))
-        if reports or offers:
+        if returned or offers:
             with self._store.writing() as connection:
-                pieces.withdraw(connection, self._claim, list(reports))
+                pieces.withdraw(connection, self._claim, returned)
                 for piece in offers:
                     pieces.offer(connection, piece, self._lease)
-        at_work = sum(lent.worker is not None and lent.number not in reports for lent in out)
+        at_work = sum(lent.worker is not None and lent.number not in returned for lent in out)
         for _ in offers[: max(0, len(spare) - at_work)]:  # those at work look for more unasked
             self._broker.ring("analysis")
         if core.is_waiting():
             time.sleep(_WAIT_SECONDS)
 
+    def _take_back(self, core: _core.Search, out: list[Any], wants_untaken: bool) -> list[int]:
+        """Take back the pieces that are reported, overdue or gone from the table, and if wanted
+        those that no worker has taken. Returns their numbers."""
+        gone = self._lent - {lent.number for lent in out}
+        reports = dict.fromkeys(gone, b"")
+        for lent in out:
+            is_wanted_here = wants_untaken and lent.worker is None
+            if lent.report is not None or lent.is_overdue or is_wanted_here:
+                reports[lent.number] = lent.report or b""
+        for number, report in reports.items():
+            core.take_back(number, report)
+        self._lent -= reports.keys()
+        return list(reports)
+
     def _cut_pieces(self, search: Search[Any], core: _core.Search, wanted: int) -> list[Piece]:
         seconds = min(piece_seconds(search.spent), search.time_left)
         budget = search.time_left * (search.threads + self.helping_threads)
         offers = []
-        while len(self._lent) < wanted and (loan := core.lend(seconds, budget)):
+        while len(self._lent) < wanted:
+            loan = core.lend(seconds, budget)
+            if not loan:
+                break
             self._lent.add(loan.number)
             piece = Piece(
                 job_id=self._claim.id,
@@ -103,10 +112,12 @@ class Helper:
         self._graphs: dict[str, _core.Graphs] = {}
 
     def work_on(self, piece: Piece) -> bytes:
-        """The report; an empty one gives the piece back undone."""
-        next_check, is_wanted = time.monotonic() + _CHECK_SECONDS, True
+        """Returns the report. An empty one gives the piece back undone."""
+        next_check = time.monotonic() + _CHECK_SECONDS
+        is_wanted = True
 
         def must_give_way() -> bool:
+            """Whether the worker is closing, or a job of its own is waiting. Renews the lease."""
             nonlocal next_check, is_wanted
             if time.monotonic() < next_check:
                 return self._is_closing()
@@ -115,11 +126,15 @@ class Helper:
                 is_wanted = pieces.renew(connection, piece, self._lease)
                 return "analysis" in upkeep.count_waiting(connection, _CHECK_SECONDS)
 
+        def should_stop() -> bool:
+            return must_give_way() or not is_wanted
+
         with suppress(InterruptedError):
             # The graphs are worth finishing even if this piece is taken back meanwhile.
             if graphs := self._graphs_of(piece, must_give_way):
-                terms = (piece.seconds, self._threads, lambda: must_give_way() or not is_wanted)
-                return graphs.work_on(piece.cutoff, piece.work, *terms)
+                return graphs.work_on(
+                    piece.cutoff, piece.work, piece.seconds, self._threads, should_stop
+                )
         return b""
 
     def forget(self) -> None:
