@@ -63,7 +63,7 @@ public final class Parity {
       System.out.println("generation " + generation + ": mean error " + mean);
 
       int[] parents = service.select(errors, Map.of("seed", random.nextLong()));
-      int[][] old = population;
+      int[][] old = population; // a lambda can only use a variable that is not reassigned
       population = Arrays.stream(parents).mapToObj(row -> mutate(old[row], random)).toArray(int[][]::new);
     }
   }

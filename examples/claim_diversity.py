@@ -21,6 +21,11 @@ EVOLVED = {
     "median of five": problems.median_of_five(),
 }
 
+
+def medians_of(summary, method):
+    return {row["generation"]: row["median"] for row in summary if row["group"] == method}
+
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
     "--archives", type=Path, default=Path(__file__).parents[1] / "tests/data/archives"
@@ -37,9 +42,8 @@ with tempfile.TemporaryDirectory() as folder, lq.Database(f"{folder}/claim.db") 
         for name, problem in EVOLVED.items():
             toolbox = problems.make_toolbox(problem)
             for seed in range(options.runs):
-                with database.run(
-                    f"{name}/{method}/{seed}", {"problem": name, "selection": method}
-                ) as run:
+                tags = {"problem": name, "selection": method}
+                with database.run(f"{name}/{method}/{seed}", tags) as run:
                     toolbox.register("select", selector(method, run, analysis=SETTINGS))
                     problems.evolve(toolbox, generations=options.generations, seed=seed)
     summaries = {
@@ -47,35 +51,26 @@ with tempfile.TemporaryDirectory() as folder, lq.Database(f"{folder}/claim.db") 
         for measure in ("clusters", "error_diversity")
         for name in ("rswn", *EVOLVED)
     }
-    solved = {
-        name: [
-            r["generation"]
-            for r in database.summary(
-                "best_total_error", tags={"problem": name, "selection": "lexicase"}
-            )
-            if r["median"] == 0
-        ]
+    best_errors = {
+        name: database.summary("best_total_error", tags={"problem": name, "selection": "lexicase"})
         for name in EVOLVED
     }
 
 print("| Problem | Measure | Lexicase | Tournament | Generations with lexicase higher |")
 print("|---" * 5 + "|")
 for (measure, name), rows in summaries.items():
-    lexicase, tournament = (
-        {r["generation"]: r["median"] for r in rows if r["group"] == m} for m in METHODS
-    )
-    both = sorted(
-        lexicase.keys() & tournament.keys() - {0}
-    )  # no selection has acted on generation 0
-    means = " | ".join(
-        f"{fmean(medians[g] for g in both):.3g}" for medians in (lexicase, tournament)
-    )
-    higher = sum(lexicase[g] > tournament[g] for g in both)
+    lexicase, tournament = medians_of(rows, "lexicase"), medians_of(rows, "tournament")
+    both = lexicase.keys() & tournament.keys()
+    both.discard(0)  # no selection has acted on generation 0
+    lexicase_mean = fmean(lexicase[generation] for generation in both)
+    tournament_mean = fmean(tournament[generation] for generation in both)
+    higher = sum(lexicase[generation] > tournament[generation] for generation in both)
+    means = f"{lexicase_mean:.3g} | {tournament_mean:.3g}"
     print(f"| {name} | {measure} | {means} | {higher} of {len(both)} |")
-for name, generations in solved.items():
-    if generations:
-        print(f"Most lexicase runs have solved {name} by generation {generations[0]}.")
+for name, rows in best_errors.items():
+    solved = [row["generation"] for row in rows if row["median"] == 0]
+    if solved:
+        print(f"Most lexicase runs have solved {name} by generation {solved[0]}.")
 
-lq.charts.grid(
-    [(name, lq.charts.over_generations(rows)) for (_, name), rows in summaries.items()], columns=4
-).save("diversity.png", scale_factor=2)
+panels = [(name, lq.charts.over_generations(rows)) for (_, name), rows in summaries.items()]
+lq.charts.grid(panels, columns=4).save("diversity.png", scale_factor=2)

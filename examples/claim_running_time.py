@@ -27,10 +27,9 @@ print("| Run | Generations | Bound / N·C: median (range) | Measured / bound: at
 print("|---" * 4 + "|")
 for name, rows in runs.items():
     shares = [row["bound"] / row["worst_case"] for row in rows]
-    slack = max(row["evaluations"] / row["bound"] for row in rows)
+    measured = max(row["evaluations"] / row["bound"] for row in rows)
     typical = f"{median(shares):.2f} ({min(shares):.2f}–{max(shares):.2f})"
-    print(f"| {name} | {len(rows)} | {typical} | {slack:.2f} |")
-print(
-    f"\nProved: {sum(row['exact'] for row in curves)} of {len(curves)} values of k, up to ε = 0.6"
-)
+    print(f"| {name} | {len(rows)} | {typical} | {measured:.2f} |")
+proved = sum(row["exact"] for row in curves)
+print(f"\nProved: {proved} of {len(curves)} values of k, up to ε = 0.6")
 lq.charts.running_time(curves).save("running-time.png", scale_factor=2)

@@ -17,9 +17,11 @@ with tempfile.TemporaryDirectory() as folder:
         [LEXICLIQUE, "serve", "--port", "0"], env=settings, stdout=subprocess.PIPE, text=True
     ) as service:
         try:
-            if not (greeting := service.stdout.readline()):
+            greeting = service.stdout.readline()
+            if not greeting:
                 sys.exit("The service did not start.")
-            settings["LEXICLIQUE_URL"] = greeting.split()[-1].partition("/#")[0]
+            dashboard_link = greeting.split()[-1]
+            settings["LEXICLIQUE_URL"] = dashboard_link.partition("/#")[0]
             for command in (
                 [sys.executable, Path(__file__).with_name("remote_run.py")],
                 [LEXICLIQUE, "history"],

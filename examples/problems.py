@@ -35,24 +35,24 @@ def parity(width: int = 6) -> Problem:
 
 def median_of_five(cases: int = 150) -> Problem:
     numbers = np.random.default_rng(0).integers(-50, 50, (5, cases))
-    return Problem(
-        [*ARITHMETIC[:2], (np.minimum, 2), (np.maximum, 2)], numbers, np.sort(numbers, axis=0)[2]
-    )
+    primitives = [(np.add, 2), (np.subtract, 2), (np.minimum, 2), (np.maximum, 2)]
+    medians = np.sort(numbers, axis=0)[2]
+    return Problem(primitives, numbers, medians)
 
 
 def classification(cases: int = 400, seed: int = 0) -> Problem:
     """Two noisy classes; a program votes by the sign of its output."""
-    random = np.random.default_rng(seed)
-    x = random.normal(size=(8, cases))
-    is_positive = x[0] * x[1] + np.sin(2 * x[2]) + x[3] / 2 + random.normal(size=cases) / 2 > 0
+    generator = np.random.default_rng(seed)
+    x = generator.normal(size=(8, cases))
+    noise = generator.normal(size=cases) / 2
+    is_positive = x[0] * x[1] + np.sin(2 * x[2]) + x[3] / 2 + noise > 0
     return Problem(ARITHMETIC, x, is_positive, lambda outputs: outputs > 0)
 
 
 def regression(cases: int = 300) -> Problem:
     x = np.random.default_rng(0).uniform(0.05, 6.05, (5, cases))
-    return Problem(
-        [*ARITHMETIC, (np.divide, 2), (np.sin, 1)], x, 10 / (5 + ((x - 3) ** 2).sum(axis=0))
-    )
+    targets = 10 / (5 + ((x - 3) ** 2).sum(axis=0))
+    return Problem([*ARITHMETIC, (np.divide, 2), (np.sin, 1)], x, targets)
 
 
 def _truth_table(width: int) -> np.ndarray:
@@ -94,7 +94,10 @@ def evolve(toolbox: base.Toolbox, size: int = 300, generations: int = 15, seed: 
     """DEAP's simple algorithm, which calls `select` once in each generation."""
     random.seed(seed)
     population = tools.initRepeat(list, toolbox.individual, size)
-    return algorithms.eaSimple(population, toolbox, 0.8, 0.2, generations, verbose=False)[0]
+    last_population, _ = algorithms.eaSimple(
+        population, toolbox, cxpb=0.8, mutpb=0.2, ngen=generations, verbose=False
+    )
+    return last_population
 
 
 def errors_of(population: list) -> np.ndarray:

@@ -29,13 +29,10 @@ TREATMENTS = {
     "tournament": {"method": "tournament"},
 }
 
+LOGIC = [(np.logical_and, 2), (np.logical_or, 2), (np.logical_not, 1), (np.where, 3)]
+
 primitives = gp.PrimitiveSet("main", len(BITS))
-for function, arity in [
-    (np.logical_and, 2),
-    (np.logical_or, 2),
-    (np.logical_not, 1),
-    (np.where, 3),
-]:
+for function, arity in LOGIC:
     primitives.addPrimitive(function, arity)
 creator.create("Fitness", base.Fitness, weights=(-1.0,))
 creator.create("Individual", gp.PrimitiveTree, fitness=creator.Fitness)
@@ -69,7 +66,8 @@ def evolve(problem, treatment, seed, size, generations):
             random.seed(seed)
             select = lq.adapters.deap.selector(run=run, errors="errors", **TREATMENTS[treatment])
             trees = (gp.genHalfAndHalf(primitives, 2, 4) for _ in range(size))
-            population, spent = list(map(creator.Individual, trees)), 0
+            population = list(map(creator.Individual, trees))
+            spent = 0  # evaluations of one individual on one case
 
         for generation in range(start, generations + 1):
             if generation % 5 == 0:
@@ -87,7 +85,8 @@ def evolve(problem, treatment, seed, size, generations):
             run.log(generation, size=np.mean(list(map(len, population))), error=error, spent=spent)
             if error == 0 or generation == generations:
                 break
-            population = algorithms.varAnd(select(population, size), toolbox, 0.8, 0.2)
+            parents = select(population, size)
+            population = algorithms.varAnd(parents, toolbox, cxpb=0.8, mutpb=0.2)
 
         for individual in population:  # on all cases, or a down-sampled run could not be solved
             evaluate(individual, problem, CASES)
