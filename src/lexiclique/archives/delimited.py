@@ -6,6 +6,7 @@ population is full of clones, and a log's other columns can be far longer than i
 
 import heapq
 import math
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -28,6 +29,10 @@ from lexiclique.population import Errors, rounded
 from lexiclique.tables.cells import QUOTED, SAMPLE_ROWS, parse_number
 from lexiclique.tables.columns import choose_columns
 from lexiclique.tables.names import family, plain
+
+# Three numbers in a list, with a bare comma on one side of the middle one and none on the other.
+_GAP = r"(?:[ \t]*[;|][ \t]*|[ \t]+)[+-]?"
+_MIXED_SEPARATORS = re.compile(rf"\d,\d+{_GAP}\d|\d{_GAP}\d+,\d")
 
 
 def read_delimited(lines: Iterable[str], reading: Reading) -> Iterator[Generation]:
@@ -203,7 +208,19 @@ class _Table:
             with suppress(BadLineError):
                 if all(text and not text.endswith(sign) for text in texts):
                     return parse_lines(texts, sign, texts[0].count(sign) + 1)
+        self._refuse_decimal_commas(rows, texts)
         return from_lists(rows)
+
+    def _refuse_decimal_commas(self, rows: list[Row], texts: list[str]) -> None:
+        """Commas always separate a list's items, so `1,5|2,5` would be read as four errors."""
+        lists = "\n".join(texts).replace(QUOTED, self.separator)
+        mixed = _MIXED_SEPARATORS.search(lists) if "," in lists else None
+        if mixed:
+            line = rows[lists.count("\n", 0, mixed.start())].line
+            raise InputError(
+                f"line {line}: its list of errors seems to have decimal commas; write lists with "
+                "decimal points"
+            )
 
     def to_matrix(self, rows: list[Row]) -> Errors:
         cases, separator = self.layout.cases, self.separator

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lexiclique import limits
 from lexiclique.archives.generation import Reading
 from lexiclique.exceptions import InputError
-from lexiclique.tables.cells import QUOTED, Kind, is_word, kind_of
+from lexiclique.tables.cells import QUOTED, Kind, is_name, kind_of
 from lexiclique.tables.names import Role, role_of
 
 
@@ -140,8 +140,8 @@ def _is_title(cells: list[list[str]], i: int, usual: int) -> bool:
     is_full = len(row) >= max(2, usual - 1) and all(row[1:])
     if is_full and Role.GENERATION in map(role_of, row[:50]):
         return False
-    words, filled = sum(map(is_word, row)), sum(map(bool, row))
-    wordy = takewhile(lambda below: all(is_word(c) or not c for c in below), cells[i + 1 : i + 6])
+    words, filled = sum(map(is_name, row)), sum(map(bool, row))
+    wordy = takewhile(lambda below: all(is_name(c) or not c for c in below), cells[i + 1 : i + 6])
     header_follows = any(
         len(below) >= usual - 1 and sum(map(bool, below)) >= filled for below in wordy
     )
@@ -155,8 +155,8 @@ def _is_header(first: list[str], reading: Reading) -> bool:
             f"its first row, {', '.join(first[:3])} …, could be names or errors; give "
             f"{reading.spell('header', True)} or {reading.spell('header', False)}"
         )
-    numbers = [cell for cell in first if cell and not is_word(cell)]
+    numbers = [cell for cell in first if cell and not is_name(cell)]
     is_numbered = len(numbers) > 1 and counts_up(numbers)  # as pandas names unnamed columns
-    if any(map(is_word, first)):
+    if any(map(is_name, first)):
         return is_numbered or not numbers
     return is_numbered and first == ["", *numbers] and numbers[0] == "0"

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from lexiclique.archives.generation import CutOffError, Generation, Reading, Row
 from lexiclique.archives.numbers import from_lists
 from lexiclique.exceptions import InputError
 from lexiclique.tables.cells import SAMPLE_ROWS
-from lexiclique.tables.columns import NotAnArchiveError, choose_columns
-from lexiclique.tables.names import Role, role_of
+from lexiclique.tables.columns import Layout, NotAnArchiveError, choose_columns
+from lexiclique.tables.names import Role, family, role_of
 
 
 class Individual(NamedTuple):
@@ -41,9 +42,14 @@ def read_individuals(individuals: Iterator[Individual], reading: Reading) -> Ite
         names, lambda column: [each.fields.get(names[column]) for each in sample], reading.choice
     )
     kept = layout.kept
+    seen = set(names)
+    has_field_per_case = not layout.is_list
 
     def rows() -> Iterator[Row]:
         for line, fields, array in chain(sample, individuals):
+            if has_field_per_case and not fields.keys() <= seen:
+                _refuse_new_cases(fields.keys() - seen, line, layout, reading)
+                seen.update(fields)
             try:
                 errors = [fields[names[column]] for column in layout.cases]
                 number = (
@@ -58,6 +64,22 @@ def read_individuals(individuals: Iterator[Individual], reading: Reading) -> Ite
             raise cuts[0]
 
     return assemble(rows(), from_lists, layout, reading)
+
+
+def _refuse_new_cases(new_names: set[str], line: int, layout: Layout, reading: Reading) -> None:
+    """The cases were chosen from the first individuals, so a further one would be left out."""
+    patterns = reading.choice.columns
+    families = {family(layout.names[column]) for column in layout.cases}
+    for name in sorted(map(str, new_names)):
+        if patterns is None:
+            is_case = family(name) in families
+        else:
+            is_case = any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+        if is_case:
+            raise InputError(
+                f"line {line}: an individual has {name!r}, which the first ones lack; if the "
+                "cases change, write each individual's errors as one list"
+            )
 
 
 def _individuals(lines: Iterator[str]) -> Iterator[Individual]:

@@ -57,12 +57,21 @@ def _inside_scalar(scalar: re.Match[str]) -> str:
     return scalar[1] or scalar[2] or "?"
 
 
-def is_word(cell: str) -> bool:
+def _is_word(cell: str) -> bool:
     return (
         parse_number(cell) is None
         and not _DECIMAL_COMMA.fullmatch(cell.strip())
         and not _GROUPED_THOUSANDS.fullmatch(cell.strip())
     )
+
+
+def is_name(cell: str) -> bool:
+    """Whether a cell could be part of a header or a title, being no number and no list of them."""
+    if not cell.startswith(("[", "(")):
+        return _is_word(cell)
+    # One number in brackets can be a name, as R's [,1] is.
+    items = [item for item in split_list(cell) if item][:2]
+    return len(items) < 2 or not all(map(_is_numeric, items))
 
 
 def split_list(text: str) -> list[str]:
@@ -97,7 +106,7 @@ def _kind_of_cell(cell: Any) -> Kind:
         return Kind.EMPTY
     if _DECIMAL_COMMA.fullmatch(cell.strip()):
         return Kind.PAIRS
-    if not is_word(cell):
+    if not _is_word(cell):
         return Kind.NUMBERS
     # A list if most of its first few items are numbers.
     items = [item for item in split_list(cell[:2000])[:8] if item.strip(".…")]
