@@ -79,13 +79,10 @@ class Bitset {
   // These three need a member to find.
   Index first() const { return first_in(*this); }
   Index first_in(const Word* other) const {
+    const auto common_words = [&](size_t w) { return nonzero(part(*this, w) & part(other, w)); };
     size_t w = 0;
-    unsigned found = nonzero(part(*this, w) & part(other, w));
-    while (!found) {
-      w += kStep;
-      found = nonzero(part(*this, w) & part(other, w));
-    }
-    w += std::countr_zero(found);
+    while (!common_words(w)) w += kStep;
+    w += std::countr_zero(common_words(w));
     return w * kWordBits + std::countr_zero(words_[w] & other[w]);
   }
   Index last() const {

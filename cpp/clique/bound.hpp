@@ -113,10 +113,8 @@ class Bound {
           goes_on = !must_stop();
           return conflicts_[v];
         }
-        if (goes_on) {
-          ++failures;
-          goes_on = failures <= enough && !must_stop();
-        }
+        // In one expression, because GCC makes slower code of this loop from separate steps.
+        goes_on = goes_on && ++failures <= enough && !must_stop();
         return untried;
       });
       usable_.drop(spent);
