@@ -9,7 +9,7 @@
 namespace lexiclique {
 namespace {
 
-using Code = std::uint16_t;
+using Ordinal = std::uint16_t;  // a code or a rank, within one case
 
 // Numbers the different keys of one case 0, 1, 2 …
 class Encoder {
@@ -17,12 +17,12 @@ class Encoder {
   explicit Encoder(size_t rows) : keys_(rows), seen_(rows), table_(std::bit_ceil(4 * rows)) {}
 
   // Returns how many bits the codes need.
-  size_t encode(const Matrix& matrix, size_t on_case, Indices rows, Code* codes) {
-    constexpr Code kEmpty = 0xffff;
+  size_t encode(const Matrix& matrix, size_t on_case, Indices rows, Ordinal* codes) {
+    constexpr Ordinal kEmpty = 0xffff;
     matrix.read_keys(on_case, rows, keys_.data());
     std::ranges::fill(table_, kEmpty);
     const size_t wrap = table_.size() - 1;
-    Code count = 0;
+    Ordinal count = 0;
     for (size_t i = 0; i < rows.size(); ++i) {
       size_t slot = scramble(keys_[i]) & wrap;
       while (table_[slot] != kEmpty && seen_[table_[slot]] != keys_[i]) slot = (slot + 1) & wrap;
@@ -39,7 +39,7 @@ class Encoder {
  private:
   Buffer<std::int64_t> keys_;
   Buffer<std::int64_t> seen_;  // by code, its key
-  Buffer<Code> table_;         // a hash table of the codes, at most a quarter full
+  Buffer<Ordinal> table_;      // a hash table of the codes, at most a quarter full
 };
 
 BitVectors encode(const Matrix& matrix, Indices rows, Runtime& runtime) {
@@ -47,7 +47,7 @@ BitVectors encode(const Matrix& matrix, Indices rows, Runtime& runtime) {
     return {elite.by_row, rows};
 
   const size_t size = rows.size();
-  Buffer<Code> codes(matrix.cases * size);
+  Buffer<Ordinal> codes(matrix.cases * size);
   std::vector<size_t> widths(matrix.cases);
   runtime.share(matrix.cases, 4.0 * size, [&] {
     return [&, encoder = Encoder(size)](size_t c) mutable {
@@ -66,7 +66,7 @@ BitVectors encode(const Matrix& matrix, Indices rows, Runtime& runtime) {
   runtime.for_each(first_planes.size(), 100.0 * size, [&](size_t block) {
     for (size_t bit = 0; bit < std::min(kWordBits, order.size() - block * kWordBits); ++bit) {
       const Index c = order[block * kWordBits + bit];
-      const Code* column = &codes[c * size];
+      const Ordinal* column = &codes[c * size];
       for (size_t p = 0; p < widths[c]; ++p) {
         Word* plane = vectors.plane(first_planes[block] + p);
         for (size_t i = 0; i < rows.size(); ++i) plane[i] |= Word(column[i] >> p & 1) << bit;
@@ -78,7 +78,7 @@ BitVectors encode(const Matrix& matrix, Indices rows, Runtime& runtime) {
 
 // An individual is alike, on one case, to those whose ranks lie in [lowest, lowest + width].
 struct Window {
-  Code lowest, width;
+  Ordinal lowest, width;
 };
 
 struct Keyed {
@@ -87,7 +87,7 @@ struct Keyed {
 };
 
 // Writes each row's rank on the case, and its window; the windows lie `window_step` apart.
-void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolerance, Code* ranks,
+void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolerance, Ordinal* ranks,
                Window* windows, size_t window_step) {
   const size_t size = rows.size();
   Buffer<std::int64_t> keys(size);
@@ -106,7 +106,7 @@ void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolera
     highest = std::max(highest, rank);
     while (highest + 1 < size && alike(rank, highest + 1)) ++highest;
     ranks[sorted[rank].place] = rank;
-    windows[sorted[rank].place * window_step] = {Code(lowest), Code(highest - lowest)};
+    windows[sorted[rank].place * window_step] = {Ordinal(lowest), Ordinal(highest - lowest)};
   }
 }
 
@@ -130,13 +130,13 @@ void Distances::compare_exactly(const Matrix& matrix, Indices rows, Runtime& run
 void Distances::compare_within(const Matrix& matrix, Indices rows, Slack tolerance,
                                Runtime& runtime) {
   // Ranks are kept in tiles of individuals, so that a tile's counts stay in registers.
-  using Codes = Code __attribute__((vector_size(sizeof(Lanes))));
-  constexpr size_t kRegisters = 4, kTile = kRegisters * sizeof(Codes) / sizeof(Code);
+  using Ordinals = Ordinal __attribute__((vector_size(sizeof(Lanes))));
+  constexpr size_t kRegisters = 4, kTile = kRegisters * sizeof(Ordinals) / sizeof(Ordinal);
   const size_t cases = matrix.cases, tiles = ceil_div(size_, kTile);
-  Buffer<Code> ranks(tiles * cases * kTile, 0);
+  Buffer<Ordinal> ranks(tiles * cases * kTile, 0);
   Buffer<Window> windows(size_ * cases);
   runtime.for_each(cases, 50.0 * size_, [&](size_t c) {
-    Buffer<Code> own(size_);
+    Buffer<Ordinal> own(size_);
     rank_case(matrix, c, rows, tolerance[c], own.data(), &windows[c], cases);
     for (size_t i = 0; i < size_; ++i) ranks[(i / kTile * cases + c) * kTile + i % kTile] = own[i];
   });
@@ -145,16 +145,16 @@ void Distances::compare_within(const Matrix& matrix, Indices rows, Slack toleran
     const size_t end = std::min(size_, (band + 1) * kBand);
     for (size_t begin = 0; begin < end; begin += kTile) {
       for (size_t i = std::max(band * kBand, begin + 1); i < end; ++i) {
-        Codes counts[kRegisters] = {};
-        const auto* tile = reinterpret_cast<const Codes*>(&ranks[begin * cases]);
+        Ordinals counts[kRegisters] = {};
+        const auto* tile = reinterpret_cast<const Ordinals*>(&ranks[begin * cases]);
         for (const Window window : std::span(&windows[i * cases], cases)) {
-          for (Codes& count : counts) {
+          for (Ordinals& count : counts) {
             // A rank below the window wraps round to above it, and a true comparison gives −1.
-            count -= Codes(*tile - window.lowest > window.width);
+            count -= Ordinals(*tile - window.lowest > window.width);
             ++tile;
           }
         }
-        std::memcpy(line(i) + begin, counts, std::min(kTile, i - begin) * sizeof(Code));
+        std::memcpy(line(i) + begin, counts, std::min(kTile, i - begin) * sizeof(Ordinal));
       }
     }
   });
@@ -176,8 +176,9 @@ void Distances::fill_square(std::int32_t* cells) const {
 BitMatrix Distances::at_least(size_t cutoff) const {
   BitMatrix apart(size_, size_);
   for (size_t i = 1; i < size_; ++i)
-    pack_bits(i, apart[i],
-              [line = before(i), least = Code(cutoff)](size_t j) { return line[j] >= least; });
+    pack_bits(i, apart[i], [line = before(i), least = std::uint16_t(cutoff)](size_t j) {
+      return line[j] >= least;
+    });
   apart.mirror_lower_triangle();
   return apart;
 }
