@@ -110,9 +110,9 @@ void bind_population(py::module_& module) {
   module.def("elite_cases", [](const py::array& errors, bool maximize, const py::object& tolerance,
                                size_t threads) {
     const Matrix matrix = as_matrix(errors, maximize);
-    const Numbers slack(tolerance);
+    const Numbers tolerances(tolerance);
     const BitMatrix bits = Call(threads).complete(
-        [&](Runtime& runtime) { return elite_cases(matrix, slack, runtime); });
+        [&](Runtime& runtime) { return elite_cases(matrix, tolerances, runtime); });
     return py::array_t<Word>({bits.rows(), bits.words()}, bits[0]);
   });
 }

@@ -38,11 +38,14 @@ inline size_t intersect(const Word* a, const Word* b, size_t words, Word* common
   size_t w = 0;
   for (; w + kLanes <= words; w += kLanes) {
     const Lanes some = load_lanes(a + w) & load_lanes(b + w);
-    std::memcpy(common + w, &some, sizeof some);
+    store_lanes(common + w, some);
     counts += popcount_lanes(some);
   }
   size_t count = sum_lanes(counts);
-  for (; w < words; ++w) count += std::popcount(common[w] = a[w] & b[w]);
+  for (; w < words; ++w) {
+    common[w] = a[w] & b[w];
+    count += std::popcount(common[w]);
+  }
   return count;
 }
 
@@ -64,8 +67,11 @@ inline void for_each_member(const Word* set, size_t words, Visit visit) {
   }
 }
 
-// Writes the members to a list that has room for 4 more, and returns their number. Four are taken
-// from a word at a time, whether it has them or not, so that few branches depend on the bits.
+constexpr size_t kListOverrun = 4;
+
+// Writes the members to a list that has room for kListOverrun more, and returns their number. So
+// many are taken from a word at a time, whether it has them or not, so that few branches depend on
+// the bits.
 inline size_t list_members(const Word* set, size_t words, Index* list) {
   size_t size = 0;
   for (size_t w = 0; w < words; ++w) {
@@ -73,26 +79,39 @@ inline size_t list_members(const Word* set, size_t words, Index* list) {
     Index* next = list + size;
     size += std::popcount(left);
     do {
-      for (size_t i = 0; i < 4; ++i, left &= left - 1)
+      for (size_t i = 0; i < kListOverrun; ++i) {
         *next++ = w * kWordBits + std::countr_zero(left);
+        left &= left - 1;
+      }
     } while (left);
   }
   return size;
 }
 
+// As list_members, but quicker where most words are empty.
+inline size_t list_sparse(const Word* set, size_t words, Index* list) {
+  Index* next = list;
+  for_each_member(set, words, [&](Index member) { *next++ = member; });
+  return next - list;
+}
+
 // The member that has `rank` members below it.
 inline Index nth_member(const Word* set, size_t rank) {
   size_t w = 0;
-  for (size_t here; rank >= (here = std::popcount(set[w])); ++w) rank -= here;
+  for (; rank >= size_t(std::popcount(set[w])); ++w) rank -= std::popcount(set[w]);
   return static_cast<Index>(w * kWordBits + nth_bit(set[w], rank));
 }
 
 class BitMatrix {
  public:
   BitMatrix() = default;
-  // All zeros. Rows are padded, with zeros, to 1, 2, 4, 8 or a multiple of 8 words.
+  // All zeros. Rows are padded, with zeros, to 1, 2, 4, 8 or a multiple of 8 words. A whole vector
+  // register can be read from any row.
   BitMatrix(size_t rows, size_t columns)
-      : rows_(rows), columns_(columns), words_(padded(words_for(columns))), bits_(rows * words_) {
+      : rows_(rows),
+        columns_(columns),
+        words_(padded(words_for(columns))),
+        bits_(rows * words_ + kLanes) {
     std::fill(bits_.begin(), bits_.end(), 0);
   }
 

@@ -1,7 +1,7 @@
 // Vector kernels on arrays of doubles and floats.
 #pragma once
 
-#include <limits>
+#include <cmath>
 
 #include "bits/simd.hpp"
 
@@ -20,7 +20,7 @@ using Doubles = double __attribute__((vector_size(sizeof(Lanes))));
 template <class F>
 double least_of(size_t count, F f) {
   constexpr size_t kBlock = 4 * kLanes;
-  double least = std::numeric_limits<double>::infinity();
+  double least = kInfinity;
   if (count < kBlock) {
     for (size_t i = 0; i < count; ++i) least = std::min(least, f(i));
     return least;
@@ -132,7 +132,8 @@ inline Sides split_around(double pivot, const double* values, size_t count, doub
 #endif
   for (; i < count; ++i) {
     const double value = values[i];
-    below[sides.below] = above[sides.above] = value;
+    below[sides.below] = value;
+    above[sides.above] = value;
     sides.below += value < pivot;
     sides.above += value > pivot;
   }

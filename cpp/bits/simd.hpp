@@ -1,6 +1,5 @@
-// Vector kernels on bits. Intrinsics stay in this folder: the core is compiled once for
-// each instruction set, and all else is plain loops over these operations, and left to the
-// compiler's vectoriser.
+// Vector kernels on bits. The core is compiled once for each instruction set. Intrinsics stay in
+// this folder; all other code is plain loops, which the compiler vectorises.
 #pragma once
 
 #include <algorithm>
@@ -38,6 +37,8 @@ inline Lanes load_lanes(const Word* words) {
   return lanes;
 }
 
+inline void store_lanes(Word* words, Lanes lanes) { std::memcpy(words, &lanes, sizeof lanes); }
+
 // Bit i is set where lane i is not zero.
 inline unsigned nonzero_lanes(Lanes x) {
 #if LEXICLIQUE_AVX512
@@ -47,6 +48,20 @@ inline unsigned nonzero_lanes(Lanes x) {
 #else
   return (x[0] != 0) | (x[1] != 0) << 1;
 #endif
+}
+
+inline bool any_bit(Lanes x) {
+#if defined(__AVX2__) && !LEXICLIQUE_AVX512
+  return !_mm256_testz_si256(__m256i(x), __m256i(x));
+#else
+  return nonzero_lanes(x) != 0;
+#endif
+}
+
+inline Word or_lanes(Lanes x) {
+  Word any = 0;
+  for (size_t lane = 0; lane < kLanes; ++lane) any |= x[lane];
+  return any;
 }
 
 inline Word sum_lanes(Lanes x) {
@@ -149,7 +164,8 @@ inline void transpose_block(Word* block) {
     for (size_t r = 0; r < kRegisters; ++r) {
       if constexpr (side < kLanes) {
         const Lanes partner = partner_lanes<side>(rows[r], std::make_index_sequence<kLanes>());
-        const Lanes kept = Lanes(upper) ^ ~left, moved = upper ? partner << side : partner >> side;
+        const Lanes kept = Lanes(upper) ^ ~left;
+        const Lanes moved = upper ? partner << side : partner >> side;
         rows[r] = (rows[r] & kept) | (moved & ~kept);
       } else if ((r * kLanes & side) == 0) {
         const Lanes change = ((rows[r] >> side) ^ rows[r + side / kLanes]) & left;

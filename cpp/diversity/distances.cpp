@@ -112,7 +112,7 @@ void rank_case(const Matrix& matrix, size_t on_case, Indices rows, double tolera
 
 }  // namespace
 
-Distances::Distances(const Matrix& matrix, Indices rows, Slack tolerance, Runtime& runtime)
+Distances::Distances(const Matrix& matrix, Indices rows, Tolerances tolerance, Runtime& runtime)
     : size_(rows.size()), triangle_(size_ * (size_ - 1) / 2) {
   if (all_zero(tolerance)) {
     compare_exactly(matrix, rows, runtime);
@@ -127,7 +127,7 @@ void Distances::compare_exactly(const Matrix& matrix, Indices rows, Runtime& run
                    [&](size_t i) { vectors.distances_from(i, i, line(i)); });
 }
 
-void Distances::compare_within(const Matrix& matrix, Indices rows, Slack tolerance,
+void Distances::compare_within(const Matrix& matrix, Indices rows, Tolerances tolerance,
                                Runtime& runtime) {
   // Ranks are kept in tiles of individuals, so that a tile's counts stay in registers.
   using Ordinals = Ordinal __attribute__((vector_size(sizeof(Lanes))));

@@ -8,7 +8,7 @@ namespace lexiclique {
 // Both the individuals and the cases must be countable in 16 bits.
 class Distances {
  public:
-  Distances(const Matrix& matrix, Indices rows, Slack tolerance, Runtime& runtime);
+  Distances(const Matrix& matrix, Indices rows, Tolerances tolerance, Runtime& runtime);
 
   size_t size() const { return size_; }
 
@@ -24,7 +24,7 @@ class Distances {
  private:
   std::uint16_t* line(size_t i) { return triangle_.data() + i * (i - 1) / 2; }
   void compare_exactly(const Matrix& matrix, Indices rows, Runtime& runtime);
-  void compare_within(const Matrix& matrix, Indices rows, Slack tolerance, Runtime& runtime);
+  void compare_within(const Matrix& matrix, Indices rows, Tolerances tolerance, Runtime& runtime);
 
   size_t size_;
   Buffer<std::uint16_t> triangle_;

@@ -47,8 +47,7 @@ Word hash_doubles(const double* values, size_t count, const Word* salts) {
 // Adds one case's terms to the hashes of some rows. `sums` has room for whole registers.
 void add_terms(const double* values, size_t count, Word salt, Word* sums) {
   const auto add = [&](size_t i, Doubles some) {
-    const Lanes total = load_lanes(sums + i) + hash_lanes(some, Lanes{} + salt);
-    std::memcpy(sums + i, &total, sizeof total);
+    store_lanes(sums + i, load_lanes(sums + i) + hash_lanes(some, Lanes{} + salt));
   };
   size_t i = 0;
   for (; i + kLanes <= count; i += kLanes) add(i, Register<double>::load(values + i));
@@ -62,10 +61,12 @@ Buffer<Word> hash_rows(const Matrix& matrix, TypedMatrix<T> typed, Runtime& runt
   const double row_time = cases * matrix.nanoseconds_per_value();
   Buffer<Word> hashes(rows + kLanes, 0);
   if (matrix.by_case) {
-    const size_t strip_rows =
-        kLanes * ceil_div(std::clamp<size_t>(ceil_div(rows, runtime.threads()), 256, 2048), kLanes);
+    // A strip for each thread: long enough to read at speed, yet its hashes stay in the cache.
+    const size_t share = std::clamp<size_t>(ceil_div(rows, runtime.threads()), 256, 2048);
+    const size_t strip_rows = kLanes * ceil_div(share, kLanes);
     runtime.for_each(ceil_div(rows, strip_rows), strip_rows * row_time, [&](size_t strip) {
-      const size_t top = strip * strip_rows, height = std::min(strip_rows, rows - top);
+      const size_t top = strip * strip_rows;
+      const size_t height = std::min(strip_rows, rows - top);
       Word* __restrict sums = &hashes[top];
       for (size_t c = 0; c < cases; ++c) {
         const T* column = typed.column(c) + top;
@@ -99,12 +100,15 @@ Buffer<Word> hash_rows(const Matrix& matrix, TypedMatrix<T> typed, Runtime& runt
 template <class Same>
 std::vector<Index> first_matches(const Buffer<Word>& hashes, Same same) {
   constexpr Index kEmpty = ~Index{0};
-  std::vector<Index> table(std::bit_ceil(4 * hashes.size()), kEmpty), matches(hashes.size());
+  std::vector<Index> table(std::bit_ceil(4 * hashes.size()), kEmpty);
+  std::vector<Index> matches(hashes.size());
   const size_t wrap = table.size() - 1;
   for (Index row = 0; row < hashes.size(); ++row) {
     size_t slot = scramble(hashes[row]) & wrap;
-    while (table[slot] != kEmpty && !(hashes[table[slot]] == hashes[row] && same(table[slot], row)))
-      slot = (slot + 1) & wrap;
+    const auto is_match = [&](Index first) {
+      return hashes[first] == hashes[row] && same(first, row);
+    };
+    while (table[slot] != kEmpty && !is_match(table[slot])) slot = (slot + 1) & wrap;
     if (table[slot] == kEmpty) table[slot] = row;
     matches[row] = table[slot];
   }
@@ -142,10 +146,12 @@ Duplicates::Duplicates(const Matrix& matrix, Runtime& runtime) {
   const Buffer<Word> hashes =
       matrix.visit([&](auto typed) { return hash_rows(matrix, typed, runtime); });
   // Comparing two rows of a by-case matrix is slow, so try the hashes alone and check in bulk.
-  if (matrix.by_case) representative_of_ = first_matches(hashes, [](Index, Index) { return true; });
-  const bool settled = matrix.by_case && matrix.visit([&](auto typed) {
-    return matches_hold(matrix, typed, representative_of_, runtime);
-  });
+  bool settled = false;
+  if (matrix.by_case) {
+    representative_of_ = first_matches(hashes, [](Index, Index) { return true; });
+    settled = matrix.visit(
+        [&](auto typed) { return matches_hold(matrix, typed, representative_of_, runtime); });
+  }
   if (!settled)
     representative_of_ =
         first_matches(hashes, [&](Index a, Index b) { return matrix.same_vector(a, b); });
@@ -165,6 +171,7 @@ Duplicates::Duplicates(const BitMatrix& matrix) {
 
 Duplicates::Duplicates(size_t rows) : representative_of_(all_indices(rows)) { list_groups(); }
 
+// A counting sort of the rows by their representatives.
 void Duplicates::list_groups() {
   start_.assign(rows() + 1, 0);
   for (Index representative : representative_of_) ++start_[representative];
@@ -184,9 +191,9 @@ Index Duplicates::draw(Indices pool, Random& random) const {
   size_t total = 0;
   for (Index representative : pool) total += copies(representative).size();
   size_t drawn = random.below(total);
-  const Index* representative = pool.data();
-  while (drawn >= copies(*representative).size()) drawn -= copies(*representative++).size();
-  return copies(*representative)[drawn];
+  size_t place = 0;
+  for (; drawn >= copies(pool[place]).size(); ++place) drawn -= copies(pool[place]).size();
+  return copies(pool[place])[drawn];
 }
 
 }  // namespace lexiclique

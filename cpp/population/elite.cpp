@@ -77,11 +77,12 @@ BitMatrix scan_rows(const Matrix& matrix, TypedMatrix<T> typed, Indices rows, Ru
   const double value_time = matrix.nanoseconds_per_value();
   Buffer<T> best(cases, Better::kWorst);
   // A strip for each thread, from 4 to 64 cache lines wide.
-  const size_t lines =
-      std::clamp<size_t>(ceil_div(cases * sizeof(T), 64 * runtime.threads()), 4, 64);
-  const size_t strip_width = 64 * lines / sizeof(T), strips = ceil_div(cases, strip_width);
+  const size_t lines_each = ceil_div(cases * sizeof(T), kCacheLine * runtime.threads());
+  const size_t strip_width = std::clamp<size_t>(lines_each, 4, 64) * kCacheLine / sizeof(T);
+  const size_t strips = ceil_div(cases, strip_width);
   runtime.for_each(strips, rows.size() * cases * value_time / strips, [&](size_t strip) {
-    const size_t left = strip * strip_width, width = std::min(strip_width, cases - left);
+    const size_t left = strip * strip_width;
+    const size_t width = std::min(strip_width, cases - left);
     T* __restrict so_far = &best[left];
     // Rows go in pairs, which halves the stores.
     for (size_t i = 0; i < rows.size(); i += 2) {
@@ -136,7 +137,8 @@ std::optional<Elite> scan_pass_or_fail(const Matrix& matrix, TypedMatrix<T> type
                                        Runtime& runtime) {
   constexpr size_t kSamples = 61;  // prime, so that they fall on different rows and cases
   const size_t count = matrix.rows * matrix.cases;
-  T pass = typed.values[0], fail = pass;
+  T pass = typed.values[0];
+  T fail = pass;
   for (size_t i = 0; i < count; i += count / kSamples + 1) {
     const T value = typed.values[i];
     if (value != pass && value != fail && pass != fail) return {};

@@ -3,7 +3,8 @@
 namespace lexiclique {
 
 double Matrix::nanoseconds_per_value() const {
-  return 0.015 * visit([](auto typed) { return sizeof *typed.values; });
+  constexpr double kNanosecondsPerByte = 0.015;
+  return kNanosecondsPerByte * visit([](auto typed) { return sizeof *typed.values; });
 }
 
 void Matrix::read_keys(size_t on_case, Indices of_rows, std::int64_t* keys) const {
@@ -53,6 +54,37 @@ bool on_every_case(Typed typed, size_t a, size_t b, size_t cases, Holds holds) {
 
 void Matrix::read_costs(size_t on_case, double* costs) const {
   visit([&](auto typed) { read_line(typed, typed.column(on_case), typed.row_step, rows, costs); });
+}
+
+void Matrix::read_strip_costs(size_t first_case, size_t count, double* costs) const {
+  if (by_case) {
+    for (size_t i = 0; i < count; ++i) read_costs(first_case + i, costs + i * rows);
+    return;
+  }
+  visit([=, height = rows](auto typed) {
+    // The processor does not foresee reads that are a whole row apart.
+    const auto prefetch = [&](size_t row) {
+      constexpr size_t kPerLine = kCacheLine / sizeof *typed.values;
+      const auto* first = typed.row(std::min(row, height - 1)) + first_case;
+      for (size_t i = 0; i < count; i += kPerLine) __builtin_prefetch(first + i);
+      __builtin_prefetch(first + count - 1);
+    };
+    constexpr size_t kRowsAhead = 16;
+    size_t top = 0;
+    for (; top + kLanes <= height; top += kLanes) {
+      for (size_t lane = 0; lane < kLanes; ++lane) prefetch(top + lane + kRowsAhead);
+      for (size_t i = 0; i < count; ++i) {
+        Doubles some;
+        for (size_t lane = 0; lane < kLanes; ++lane)
+          some[lane] = typed.row(top + lane)[first_case + i];
+        some *= typed.sign;
+        std::memcpy(costs + i * height + top, &some, sizeof some);
+      }
+    }
+    for (; top < height; ++top)
+      for (size_t i = 0; i < count; ++i)
+        costs[i * height + top] = typed.cost(typed.at(top, first_case + i));
+  });
 }
 
 void Matrix::read_row_costs(size_t row, double* costs) const {
@@ -119,7 +151,9 @@ Matrix Matrix::arranged_by_case(Runtime& runtime) const {
     const auto copy = std::make_shared<Buffer<T>>(rows * cases);
     constexpr size_t kTile = 64;
     runtime.for_each(ceil_div(cases, kTile), 0.4 * kTile * rows, [&](size_t strip) {
-      const size_t height = rows, left = strip * kTile, right = std::min(cases, left + kTile);
+      const size_t height = rows;
+      const size_t left = strip * kTile;
+      const size_t right = std::min(cases, left + kTile);
       for (size_t top = 0; top < height; top += kTile) {
         const size_t bottom = std::min(height, top + kTile);
         for (size_t c = left; c < right; ++c) {

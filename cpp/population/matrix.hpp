@@ -26,9 +26,8 @@ struct Exact {
 // The matrix with its type known. A line is a row or a case, whichever is contiguous.
 template <class T>
 struct TypedMatrix {
-  using Value = T;
-  using Key = std::make_signed_t<std::conditional_t<
-      std::is_integral_v<T>, T, std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>>>;
+  using FloatBits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  using Key = std::make_signed_t<std::conditional_t<std::is_integral_v<T>, T, FloatBits>>;
   static constexpr Key kLastKey = std::numeric_limits<Key>::max();
 
   const T* values;
@@ -45,7 +44,8 @@ struct TypedMatrix {
     if constexpr (std::is_floating_point_v<T>) {
       const Key bits = std::bit_cast<Key>(value), magnitude = bits & kLastKey;
       constexpr Key kInfinite = std::bit_cast<Key>(std::numeric_limits<T>::infinity());
-      return magnitude > kInfinite ? kLastKey : (bits ^ flip) < 0 ? -magnitude : magnitude;
+      const Key signed_key = (bits ^ flip) < 0 ? -magnitude : magnitude;
+      return magnitude > kInfinite ? kLastKey : signed_key;
     } else {
       constexpr Key kBias = std::is_unsigned_v<T> ? std::numeric_limits<Key>::min() : 0;
       return static_cast<Key>(static_cast<Key>(value) ^ kBias ^ flip);
@@ -83,7 +83,8 @@ struct Matrix {
 
   void read_keys(size_t on_case, Indices of_rows, std::int64_t* keys) const;
   void read_costs(size_t on_case, Indices of_rows, double* costs) const;
-  void read_costs(size_t on_case, double* costs) const;  // of every row
+  void read_costs(size_t on_case, double* costs) const;                         // of every row
+  void read_strip_costs(size_t first_case, size_t count, double* costs) const;  // case after case
   void read_row_costs(size_t row, double* costs) const;
   Exact exact(size_t row, size_t on_case) const;
   long double gap(size_t a, size_t b, size_t on_case) const;  // a's cost less b's

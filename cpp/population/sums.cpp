@@ -17,7 +17,8 @@ ExactSum::ExactSum(const Matrix& matrix, Index row, Indices cases) {
 }
 
 void ExactSum::add(double value) {
-  const Word bits = std::bit_cast<Word>(value), exponent = bits >> 52 & 0x7ff;
+  const Word bits = std::bit_cast<Word>(value);
+  const Word exponent = bits >> 52 & 0x7ff;
   const Word mantissa = (bits & (bit_of(52) - 1)) | (exponent ? bit_of(52) : 0);
   const size_t shift = std::max<Word>(exponent, 1) - 1;
   const auto shifted = static_cast<unsigned __int128>(mantissa) << shift % 32;
@@ -114,7 +115,8 @@ std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime) {
     const double x = sums.total[a], y = sums.total[b];
     if (!std::isfinite(x) || !std::isfinite(y)) return x < y || (std::isnan(y) && !std::isnan(x));
     const double error = sums.error(a, matrix.cases) + sums.error(b, matrix.cases);
-    return error == 0 || std::abs(x - y) > error ? x < y : exact_total(a) < exact_total(b);
+    const bool is_settled = error == 0 || std::abs(x - y) > error;
+    return is_settled ? x < y : exact_total(a) < exact_total(b);
   };
 
   // Grouping the rows spares exact sums of clones, and is not needed where doubles are exact.

@@ -13,7 +13,9 @@ void read_numbers(std::string_view line, char separator, size_t cases, T* values
   for (size_t c = 0; c < cases; ++c) {
     // Most errors are a digit or two, and these need no branch to tell which.
     if (end - next > 2 && c + 1 < cases) {
-      const unsigned first = next[0] - '0', second = next[1] - '0', has_second = second < 10;
+      const unsigned first = next[0] - '0';
+      const unsigned second = next[1] - '0';
+      const unsigned has_second = second < 10;
       if ((first < 10) & (next[1 + has_second] == separator)) {
         values[c] = first + has_second * (9 * first + second);
         next += 2 + has_second;
@@ -26,8 +28,8 @@ void read_numbers(std::string_view line, char separator, size_t cases, T* values
     if constexpr (requires { std::from_chars(next, end, values[c]); })
       read = std::from_chars(next, end, values[c]);
     const bool is_last = c + 1 == cases;
-    if (read.ec == std::errc() &&
-        (read.ptr == end ? is_last : *read.ptr == separator && !is_last)) {
+    const bool ends_field = is_last ? read.ptr == end : read.ptr != end && *read.ptr == separator;
+    if (read.ec == std::errc() && ends_field) {
       next = read.ptr + !is_last;
     } else {
       unread.push_back(c);

@@ -1,19 +1,23 @@
-// Slack on continuous errors: the median absolute deviation, and who is within it of the best
-// (La Cava, Spector & Danai 2016).
+// Who is within a tolerance of the best error. ε-lexicase calls its tolerance ε.
 #pragma once
 
+#include "population/deviation.hpp"
 #include "population/elite.hpp"
 
 namespace lexiclique {
 
-// One slack for each case. Empty stands for each case's median absolute deviation.
-using Slack = std::span<const double>;
+// One tolerance for each case. Empty stands for each case's median absolute deviation.
+using Tolerances = std::span<const double>;
 
-// Tells which costs pass: those within `slack` of the best, and always those that tie with it.
+// Tells which costs pass: those within `tolerance` of the best, and always those that tie with it.
 class PassMark {
  public:
-  PassMark(std::span<const double> costs, double slack);
+  PassMark(std::span<const double> costs, double tolerance);
 
+  void set_tolerance(double tolerance) { limit_ = best_ == -kInfinity ? best_ : best_ + tolerance; }
+
+  double best() const { return best_; }
+  double limit() const { return limit_; }
   bool passes(double cost) const { return (cost <= limit_) | all_nan_; }
 
   // These set a bit for each of the costs that passes, or that is the best.
@@ -31,28 +35,21 @@ class PassMark {
   bool all_nan_;
 };
 
-// Owns the scratch space for medians.
-class Deviation {
- public:
-  // The median absolute deviation of the finite costs; 0 if there are none.
-  double of(std::span<const double> costs);
-
- private:
-  double median(size_t count);
-  Buffer<double> finite_, below_, above_;
-};
+// Calls visit(case, every row's cost, scratch space) for every case, on several threads.
+using VisitCase = std::function<void(size_t, std::span<const double>, Deviation&)>;
+void for_each_case(const Matrix& matrix, Runtime& runtime, const VisitCase& visit);
 
 std::vector<double> median_deviations(const Matrix& matrix, Runtime& runtime);
 
 // Those who pass each case. The matrix of bits is all that is left of the errors.
-Elite find_passing(const Matrix& matrix, Slack slack, Runtime& runtime);
+Elite find_passing(const Matrix& matrix, Tolerances tolerance, Runtime& runtime);
 
 // For each individual, the cases on which it is elite to within a tolerance. A tolerance of 0
 // compares exactly, even integers that are equal as doubles.
-BitMatrix elite_cases(const Matrix& matrix, Slack tolerance, Runtime& runtime);
+BitMatrix elite_cases(const Matrix& matrix, Tolerances tolerance, Runtime& runtime);
 
-inline bool all_zero(Slack slack) {
-  return std::ranges::all_of(slack, [](double value) { return value == 0; });
+inline bool all_zero(Tolerances tolerance) {
+  return std::ranges::all_of(tolerance, [](double value) { return value == 0; });
 }
 
 }  // namespace lexiclique

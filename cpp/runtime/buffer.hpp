@@ -1,8 +1,9 @@
-// The core's basic types: an index, and a vector for scratch space.
+// The core's basic types and constants, and a vector for scratch space.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <new>
 #include <span>
 #include <utility>
@@ -14,11 +15,13 @@ using std::size_t;
 using Index = std::uint32_t;  // a row, a case or a vertex
 using Indices = std::span<const Index>;
 
+constexpr size_t kCacheLine = 64;  // bytes
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 // Allocates on cache lines, and leaves elements unset unless a value is given.
 template <class T>
 struct ScratchAllocator {
   using value_type = T;
-  static constexpr size_t kLine = 64;
 
   ScratchAllocator() = default;
   template <class U>
@@ -26,8 +29,8 @@ struct ScratchAllocator {
 
   // Aligned by hand: the aligned operator new misses the C library's per-thread cache.
   T* allocate(size_t count) {
-    auto* block = static_cast<unsigned char*>(::operator new(count * sizeof(T) + kLine));
-    const size_t shift = kLine - reinterpret_cast<std::uintptr_t>(block) % kLine;
+    auto* block = static_cast<unsigned char*>(::operator new(count * sizeof(T) + kCacheLine));
+    const size_t shift = kCacheLine - reinterpret_cast<std::uintptr_t>(block) % kCacheLine;
     block[shift - 1] = static_cast<unsigned char>(shift);
     return reinterpret_cast<T*>(block + shift);
   }

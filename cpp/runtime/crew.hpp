@@ -45,7 +45,7 @@ class Crew {
     announce(shared_->round);
     work(0);
     const size_t came = helpers - shared_->numbers_left.exchange(0);
-    for (unsigned finished; (finished = shared_->finished) != came;)
+    for (unsigned finished = 0; finished != came; finished = shared_->finished)
       await_change(shared_->finished, finished);
   }
 
@@ -61,9 +61,7 @@ class Crew {
     while (true) {
       const unsigned round = shared->round;  // read first, so that no announcement is missed
       if (shared->is_over) return;
-      unsigned number = shared->numbers_left;
-      while (number > 0 && !shared->numbers_left.compare_exchange_weak(number, number - 1))
-        continue;
+      const unsigned number = take_number(shared->numbers_left);
       if (number > 0) {
         (*shared->work)(number);
         announce(shared->finished);
@@ -72,13 +70,21 @@ class Crew {
     }
   }
 
+  // 0 if none is left.
+  static unsigned take_number(std::atomic<unsigned>& numbers_left) {
+    unsigned number = numbers_left;
+    while (number > 0 && !numbers_left.compare_exchange_weak(number, number - 1)) continue;
+    return number;
+  }
+
   static void announce(std::atomic<unsigned>& counter) {
     ++counter;
     counter.notify_all();
   }
 
   static void await_change(const std::atomic<unsigned>& counter, unsigned from) {
-    const auto spin_until = std::chrono::steady_clock::now() + std::chrono::microseconds(150);
+    constexpr std::chrono::microseconds kStayAwake(150);
+    const auto spin_until = std::chrono::steady_clock::now() + kStayAwake;
     while (counter == from && std::chrono::steady_clock::now() < spin_until)
       std::this_thread::yield();
     counter.wait(from);

@@ -6,15 +6,12 @@
 #include <chrono>
 #include <exception>
 #include <functional>
-#include <limits>
 #include <mutex>
 #include <thread>
 
 #include "runtime/crew.hpp"
 
 namespace lexiclique {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 inline double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -48,7 +45,7 @@ class Runtime {
 
   // Starts threads now, if all the work to come repays them. Even short loops then use them.
   void expect(double nanoseconds) {
-    crew_.start_helpers(worthwhile(nanoseconds, kStartingNanoseconds) - 1);
+    crew_.start_helpers(threads_for(nanoseconds, kStartingNanoseconds) - 1);
   }
 
   // Calls work(thread) on up to `count` threads, this one among them, and passes on the first
@@ -76,12 +73,12 @@ class Runtime {
   void share(size_t count, double nanoseconds, MakeVisitor make_visitor) {
     const size_t chunk = std::max<size_t>(1, kChunkNanoseconds / nanoseconds);
     const double total = count * nanoseconds;
-    const size_t at_hand = std::min(crew_.helpers() + 1, worthwhile(total, kChunkNanoseconds));
-    const size_t threads = std::max(at_hand, worthwhile(total, kStartingNanoseconds));
+    const size_t at_hand = std::min(crew_.helpers() + 1, threads_for(total, kChunkNanoseconds));
+    const size_t threads = std::max(at_hand, threads_for(total, kStartingNanoseconds));
     std::atomic<size_t> next = 0;
     on_threads(std::min(threads, count), [&](size_t) {
       auto visit = make_visitor();
-      for (size_t begin; (begin = next.fetch_add(chunk)) < count;) {
+      for (size_t begin = next.fetch_add(chunk); begin < count; begin = next.fetch_add(chunk)) {
         if (begin > 0) throw_if_stopped();
         for (size_t item = begin; item < std::min(count, begin + chunk); ++item) visit(item);
       }
@@ -95,11 +92,11 @@ class Runtime {
 
  private:
   static constexpr double kPollInterval = 0.02;
-  static constexpr double kChunkNanoseconds = 10e3;
+  static constexpr double kChunkNanoseconds = 10e3;      // the work that a thread claims at a time
   static constexpr double kStartingNanoseconds = 120e3;  // the work that repays starting a thread
 
-  size_t worthwhile(double nanoseconds, double for_each) const {
-    return std::clamp<double>(nanoseconds / for_each, 1, threads_);
+  size_t threads_for(double nanoseconds, double least_for_each) const {
+    return std::clamp<double>(nanoseconds / least_for_each, 1, threads_);
   }
 
   size_t threads_;

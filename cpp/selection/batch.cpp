@@ -14,21 +14,25 @@ class BatchRule : public Rule {
       : matrix_(matrix.arranged_by_case(runtime)),
         batch_size_(method.batch_size),
         threshold_(method.threshold),
-        errors_(matrix.rows),
-        no_errors_(matrix.rows, 0),
+        roundings_(matrix.rows),
+        no_roundings_(matrix.rows, 0),
         is_exact_(matrix.cases, true) {
     const RowSums sums(matrix, runtime);
-    for (Index row = 0; row < matrix.rows; ++row) errors_[row] = sums.error(row, batch_size_);
-    if (errors_ == no_errors_) return;
+    for (Index row = 0; row < matrix.rows; ++row) roundings_[row] = sums.error(row, batch_size_);
+    if (roundings_ == no_roundings_) return;
     const RowSums of_cases(matrix_.transposed(), runtime);
     for (Index c = 0; c < matrix.cases; ++c) is_exact_[c] = of_cases.error(c, batch_size_) == 0;
+  }
+
+  void draw_cases(Pool&, CaseOrder& order, Random& random) const override {
+    for (size_t i = 0; i < batch_size_ && order.left() > 0; ++i) order.next(random);
   }
 
   void narrow(Pool& pool, Indices cases) const override {
     double* sums = pool.costs.data();
     const bool is_exact = std::ranges::all_of(cases, [&](Index c) { return is_exact_[c]; });
-    const double* errors = (is_exact ? no_errors_ : errors_).data();
-    const auto highest = [=](size_t row) { return sums[row] + errors[row]; };
+    const double* roundings = (is_exact ? no_roundings_ : roundings_).data();
+    const auto highest = [=](size_t row) { return sums[row] + roundings[row]; };
     double limit;
     if (pool.is_full() && !pool.is_list()) {
       std::fill_n(sums, matrix_.rows, 0.0);
@@ -46,7 +50,7 @@ class BatchRule : public Rule {
       if (pool.keep_rows([=](size_t row) { return sums[row] / count <= goal; })) return;
     }
     // If every sum is NaN, nobody passes, which keeps them all.
-    pool.keep_rows([=](size_t row) { return sums[row] - errors[row] <= limit; });
+    pool.keep_rows([=](size_t row) { return sums[row] - roundings[row] <= limit; });
     if (!is_exact && pool.size() > 1 && std::isfinite(limit) && !tie_for_certain(pool, cases))
       keep_least_exact_sum(pool, cases);
   }
@@ -58,7 +62,7 @@ class BatchRule : public Rule {
  private:
   bool tie_for_certain(Pool& pool, Indices cases) const {
     const Indices members = pool.members();
-    if (std::ranges::all_of(members, [&](Index row) { return errors_[row] == 0; })) return true;
+    if (std::ranges::all_of(members, [&](Index row) { return roundings_[row] == 0; })) return true;
     return std::ranges::all_of(cases, [&](Index c) { return matrix_.is_tied(c, members); });
   }
 
@@ -80,9 +84,9 @@ class BatchRule : public Rule {
   Matrix matrix_;
   size_t batch_size_;
   std::optional<double> threshold_;
-  std::vector<double> errors_;  // for each row, how far a rounded sum can be off
-  std::vector<double> no_errors_;
-  std::vector<char> is_exact_;  // for each case, whether it holds only small whole numbers
+  std::vector<double> roundings_;     // for each row, how far a rounded sum can be off
+  std::vector<double> no_roundings_;  // all 0
+  std::vector<char> is_exact_;        // for each case, whether it holds only small whole numbers
 };
 
 }  // namespace

@@ -23,7 +23,24 @@ class CaseOrder {
 
   Index next(Random& random) {
     const Index on_case = weights_.empty() ? take_uniform(random) : take_weighted(random);
-    return drawn_[used_++] = on_case;
+    drawn_[used_++] = on_case;
+    return on_case;
+  }
+
+  // Draws cases until one is wanted, or none is left.
+  template <class IsWanted>
+  void next_until(Random& random, IsWanted is_wanted) {
+    Random own = random;  // a copy can stay in a register
+    while (left() > 0 && !is_wanted(next(own))) continue;
+    random = own;
+  }
+
+  // Undoes the last draws, which were without weights.
+  void take_back(size_t count) {
+    for (; count > 0; --count) {
+      --used_;
+      unused_[places_[used_]] = drawn_[used_];
+    }
   }
 
   void restart() {
@@ -39,7 +56,8 @@ class CaseOrder {
 
  private:
   Index take_uniform(Random& random) {
-    const Index place = places_[used_] = random.below(left());
+    const Index place = random.below(left());
+    places_[used_] = place;
     return std::exchange(unused_[place], unused_[left() - 1]);
   }
 
@@ -59,14 +77,19 @@ class CaseOrder {
 
   void set_weight(size_t on_case, double weight) {
     size_t node = sums_.size() / 2 + on_case;
-    for (sums_[node] = weight; node > 1; node /= 2) sums_[node / 2] = weight += sums_[node ^ 1];
+    sums_[node] = weight;
+    for (double sum = weight; node > 1; node /= 2) {
+      sum += sums_[node ^ 1];
+      sums_[node / 2] = sum;
+    }
   }
 
-  std::vector<Index> unused_;
-  Buffer<Index> drawn_, places_;
+  std::vector<Index> unused_;  // the first left() of these
+  Buffer<Index> drawn_;
+  Buffer<Index> places_;  // where in unused_ each was drawn from
   size_t used_ = 0;
   std::span<const double> weights_;
-  std::vector<double> sums_;
+  std::vector<double> sums_;  // node n has the children 2n and 2n + 1; the leaves are the cases
 };
 
 }  // namespace lexiclique

@@ -1,6 +1,6 @@
 // The product is taken in floats, and only bounds each weighted sum from below. The rows that it
 // cannot rule out are then compared on their exact differences, so rounding picks no parent.
-#include "selection/dalex_product.hpp"
+#include "selection/dalex.hpp"
 
 namespace lexiclique {
 namespace {
@@ -86,51 +86,72 @@ class Excess {
   Buffer<float> panels_;
 };
 
-long double weighted_difference(const Matrix& matrix, Index a, Index b,
-                                std::span<const double> weights, std::span<const double> scales) {
-  long double difference = 0;
-  for (size_t c = 0; c < matrix.cases; ++c)
-    difference += matrix.gap(a, b, c) * weights[c] * scales[c];
-  return difference;
-}
+// Runs blocks of kEvents events, on one thread.
+class BlockSelector {
+ public:
+  BlockSelector(const Contest& contest, const Excess& excess, Draws draws)
+      : contest_(contest),
+        excess_(excess),
+        draws_(draws),
+        cases_(contest.matrix.cases),
+        weights_(kEvents * cases_),
+        float_weights_(kEvents * cases_, 0),
+        sums_(kEvents * excess.padded_rows()),
+        row_(cases_) {}
+
+  void operator()(size_t block) {
+    const size_t first = block * kEvents;
+    const size_t count = std::min(kEvents, draws_.parents.size() - first);
+    std::vector<Random> randoms;
+    for (size_t e = 0; e < count; ++e) {
+      randoms.emplace_back(draws_.seed, first + e);
+      draw_weights(randoms[e], contest_.pressure, weights_of(e));
+    }
+    std::ranges::transform(std::span(weights_).first(count * cases_), float_weights_.begin(),
+                           rounded_down);
+    excess_.sums_below(float_weights_.data(), sums_.data());
+    for (size_t e = 0; e < count; ++e) draws_.parents[first + e] = winner(e, randoms[e]);
+  }
+
+ private:
+  std::span<double> weights_of(size_t e) { return {&weights_[e * cases_], cases_}; }
+
+  Index winner(size_t e, Random& random) {
+    const std::span<const double> weights = weights_of(e);
+    const std::span<const float> sums(&sums_[e * excess_.padded_rows()],
+                                      contest_.contenders.size());
+    const float least = least_of(sums.size(), [&](size_t i) { return double(sums[i]); });
+    const size_t leader = std::ranges::find(sums, least) - sums.begin();
+    const double float_rounding = std::exp((cases_ + 4) * 0x1p-23);
+    const double limit = excess_.sum_above(leader, weights, row_) * float_rounding;
+    rivals_.clear();
+    for (size_t i = 0; i < sums.size(); ++i)
+      if (sums[i] <= limit) rivals_.push_back(contest_.contenders[i]);
+    return contest_.duplicates.draw_least(rivals_, random, [&](Index a, Index b) {
+      long double difference = 0;
+      for (size_t c = 0; c < cases_; ++c)
+        difference += contest_.matrix.gap(a, b, c) * weights[c] * contest_.scales[c];
+      return difference;
+    });
+  }
+
+  const Contest& contest_;
+  const Excess& excess_;
+  Draws draws_;
+  size_t cases_;
+  Buffer<double> weights_;  // event after event
+  Buffer<float> float_weights_, sums_;
+  Buffer<double> row_;
+  std::vector<Index> rivals_;
+};
 
 }  // namespace
 
-void select_by_product(const Matrix& matrix, const Duplicates& duplicates, Indices contenders,
-                       std::span<const double> scales, double pressure, Draws draws,
-                       Runtime& runtime) {
-  const size_t cases = matrix.cases, events = draws.parents.size();
-  const Excess excess(matrix, contenders, scales);
-  const size_t stride = excess.padded_rows();
-  runtime.share(ceil_div(events, kEvents), kEvents * cases * (15 + 0.03 * stride), [&] {
-    return [&, weights = Buffer<double>(kEvents * cases),
-            floats = Buffer<float>(kEvents * cases, 0), sums = Buffer<float>(kEvents * stride),
-            row = Buffer<double>(cases), rivals = std::vector<Index>()](size_t block) mutable {
-      const size_t first = block * kEvents, count = std::min(kEvents, events - first);
-      const auto weights_of = [&](size_t e) {
-        return std::span(weights).subspan(e * cases, cases);
-      };
-      std::vector<Random> randoms;
-      for (size_t e = 0; e < count; ++e)
-        draw_weights(randoms.emplace_back(draws.seed, first + e), pressure, weights_of(e));
-      std::transform(weights.data(), weights.data() + count * cases, floats.begin(), rounded_down);
-      excess.sums_below(floats.data(), sums.data());
-
-      for (size_t e = 0; e < count; ++e) {
-        const std::span<const float> own(&sums[e * stride], contenders.size());
-        const double least = least_of(own.size(), [&](size_t i) { return double(own[i]); });
-        const size_t leader = std::ranges::find(own, float(least)) - own.begin();
-        const double limit =
-            excess.sum_above(leader, weights_of(e), row) * std::exp((cases + 4) * 0x1p-23);
-        rivals.clear();
-        for (size_t i = 0; i < own.size(); ++i)
-          if (own[i] <= limit) rivals.push_back(contenders[i]);
-        draws.parents[first + e] = duplicates.draw_least(rivals, randoms[e], [&](Index a, Index b) {
-          return weighted_difference(matrix, a, b, weights_of(e), scales);
-        });
-      }
-    };
-  });
+void select_by_product(const Contest& contest, Draws draws, Runtime& runtime) {
+  const Excess excess(contest.matrix, contest.contenders, contest.scales);
+  const double event_time = contest.matrix.cases * (15 + 0.03 * excess.padded_rows());
+  runtime.share(ceil_div(draws.parents.size(), kEvents), kEvents * event_time,
+                [&] { return BlockSelector(contest, excess, draws); });
 }
 
 }  // namespace lexiclique

@@ -13,6 +13,7 @@ std::vector<Index> pareto_boundary(const Matrix& matrix, const Duplicates& dupli
     const Word* own = elite.by_row[row];
     if (count_members(own, words) == 0) return false;
     rivals.refill();
+    // Once the rivals are a short list, comparing their rows of bits is quicker.
     for (size_t w = 0; w < words && !rivals.is_list(); ++w)
       for (Word left = own[w]; left && !rivals.is_list(); left &= left - 1)
         rivals.keep_those_in(elite.by_case[w * kWordBits + std::countr_zero(left)]);

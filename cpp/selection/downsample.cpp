@@ -7,9 +7,11 @@ namespace lexiclique {
 std::vector<Index> farthest_cases(const BitMatrix& solvers, size_t count, std::uint64_t seed,
                                   Runtime& runtime) {
   Random random(seed);
-  std::vector<Index> picked, unpicked = all_indices(solvers.rows()), farthest;
+  std::vector<Index> picked;
+  std::vector<Index> unpicked = all_indices(solvers.rows());
+  std::vector<Index> farthest = unpicked;
   std::vector<size_t> gap(solvers.rows(), solvers.columns());  // to the nearest picked case
-  for (farthest = unpicked; picked.size() < count;) {
+  while (picked.size() < count) {
     runtime.throw_if_stopped();
     const Index latest = farthest[random.below(farthest.size())];
     picked.push_back(latest);

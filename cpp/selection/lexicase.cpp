@@ -2,7 +2,8 @@
 //
 // Duplicates are collapsed first, so an event ends as soon as one vector is left. The last draw is
 // over all the rows that share the vectors left.
-#include "selection/case_order.hpp"
+#include "selection/idle_cases.hpp"
+#include "selection/pass_fail.hpp"
 #include "selection/rule.hpp"
 
 namespace lexiclique {
@@ -19,11 +20,12 @@ class EliteRule : public Rule {
     pool.keep_least_key();
   }
 
-  const BitMatrix* passed_cases() const override {
-    return elite_.complete ? &elite_.by_row : nullptr;
+  const Elite* passes() const override { return elite_.complete ? &elite_ : nullptr; }
+
+  void draw_cases(Pool& pool, CaseOrder& order, Random& random) const override {
+    draw_until_errors_differ(matrix_, pool, order, random);
   }
 
-  const Matrix* errors() const override { return &matrix_; }
   double event_nanoseconds() const override { return 200 + 0.05 * matrix_.rows; }
 
  private:
@@ -34,37 +36,26 @@ class EliteRule : public Rule {
 // Runs events, one after another, on one thread.
 class Selector {
  public:
-  Selector(const Rule& rule, const Duplicates& duplicates, size_t cases, const Lexicase& method,
-           bool count_every_case)
+  Selector(const Rule& rule, const Duplicates& duplicates, size_t cases, const Lexicase& method)
       : rule_(rule),
         duplicates_(duplicates),
         batch_size_(method.batch_size),
-        passed_(count_every_case || !method.weights.empty() ? nullptr : rule.passed_cases()),
-        errors_(passed_ ? nullptr : rule.errors()),
         pool_(duplicates.rows(), duplicates.representatives()),
-        order_(cases, method.weights),
-        splitting_(words_for(cases)) {}
+        order_(cases, method.weights) {}
 
   Index select(Random random) {
     pool_.refill();
     order_.restart();
     evaluations_ = 0;
     deciding_case_ = -1;
-    for (size_t idle_steps = 0; pool_.size() > 1 && order_.left() > 0;) {
-      const size_t before = pool_.size(), left = order_.left(), step = std::min(batch_size_, left);
-      if (errors_ && pool_.is_list() && before <= kSmallPool) {
-        draw_until_errors_differ(random);
-      } else {
-        for (size_t i = 0; i < step; ++i) order_.next(random);
-      }
-      rule_.narrow(pool_, order_.drawn().last(step));
-      evaluations_ += before * (left - order_.left());
-      if (pool_.size() < before) deciding_case_ = order_.drawn().last(step)[0];
-      idle_steps = pool_.size() == before ? idle_steps + 1 : 0;
-      if (passed_ && idle_steps > 8 + pool_.size() * splitting_.size() / 16) {
-        finish_on_splitting_cases(random);
-        break;
-      }
+    while (pool_.size() > 1 && order_.left() > 0) {
+      const size_t size = pool_.size();
+      const size_t left = order_.left();
+      rule_.draw_cases(pool_, order_, random);
+      const Indices cases = order_.drawn().last(std::min(batch_size_, left));
+      rule_.narrow(pool_, cases);
+      evaluations_ += size * (left - order_.left());
+      if (pool_.size() < size) deciding_case_ = cases[0];
     }
     return duplicates_.draw(pool_.members(), random);
   }
@@ -74,48 +65,11 @@ class Selector {
   std::int64_t deciding_case() const { return deciding_case_; }
 
  private:
-  // No rule splits a pool on a case where all have the same error, and most cases are such.
-  void draw_until_errors_differ(Random& random) {
-    const Indices members = pool_.members();
-    errors_->visit([&](auto typed) {
-      for (bool same = true; same && order_.left() > 0;) {
-        const Index on_case = order_.next(random);
-        const auto first = typed.at(members[0], on_case);
-        size_t alike = 1;
-        while (alike < members.size() && typed.at(members[alike], on_case) == first) ++alike;
-        same = alike == members.size();
-      }
-    });
-  }
-
-  // Near-twins would wait long for a case that splits them, so draw only among those that do.
-  // A case that was used splits nothing, so it cannot come again.
-  void finish_on_splitting_cases(Random& random) {
-    const size_t words = splitting_.size();
-    Word* __restrict splitting = splitting_.data();
-    while (pool_.size() > 1) {
-      const Indices members = pool_.members();
-      const Word* first = (*passed_)[members[0]];
-      std::fill_n(splitting, words, 0);
-      for (Index row : members.subspan(1)) {
-        const Word* other = (*passed_)[row];
-        for (size_t w = 0; w < words; ++w) splitting[w] |= first[w] ^ other[w];
-      }
-      const size_t count = count_members(splitting, words);
-      if (count == 0) return;
-      const Index on_case = nth_member(splitting, random.below(count));
-      rule_.narrow(pool_, {&on_case, 1});
-    }
-  }
-
   const Rule& rule_;
   const Duplicates& duplicates_;
   size_t batch_size_;
-  const BitMatrix* passed_;
-  const Matrix* errors_;
   Pool pool_;
   CaseOrder order_;
-  Buffer<Word> splitting_;
   size_t evaluations_ = 0;
   std::int64_t deciding_case_ = -1;
 };
@@ -137,8 +91,10 @@ std::unique_ptr<Rule> make_rule(const Matrix& matrix, const Duplicates& duplicat
 
 void run_events(const Rule& rule, const Duplicates& duplicates, size_t cases,
                 const Lexicase& method, Draws draws, Runtime& runtime, const EventCosts* costs) {
+  if (rule.passes() && method.weights.empty() && !costs)
+    return run_pass_fail_events(*rule.passes(), duplicates, draws, runtime);
   runtime.share(draws.parents.size(), rule.event_nanoseconds(), [&] {
-    return [&, selector = Selector(rule, duplicates, cases, method, costs)](size_t event) mutable {
+    return [&, selector = Selector(rule, duplicates, cases, method)](size_t event) mutable {
       draws.parents[event] = selector.select(Random(draws.seed, event));
       if (!costs) return;
       costs->cases_used[event] = selector.cases_used();
@@ -169,8 +125,9 @@ void Prepared::draw(Draws draws, Runtime& runtime, const EventCosts* costs) cons
 
 void select_lexicase(const Matrix& matrix, const Lexicase& method, Draws draws, Runtime& runtime,
                      const EventCosts* costs) {
-  runtime.expect(3 * matrix.rows * matrix.cases * matrix.nanoseconds_per_value() +
-                 250.0 * draws.parents.size());
+  constexpr double kPasses = 3, kEventNanoseconds = 250;  // typical of plain lexicase
+  const double pass_time = matrix.rows * matrix.cases * matrix.nanoseconds_per_value();
+  runtime.expect(kPasses * pass_time + kEventNanoseconds * draws.parents.size());
   Prepared(matrix, method, runtime, costs).draw(draws, runtime, costs);
 }
 

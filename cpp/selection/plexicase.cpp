@@ -10,9 +10,10 @@ namespace {
 std::vector<double> shares(const BitMatrix& elite_cases, Indices boundary) {
   const size_t cases = elite_cases.columns(), words = elite_cases.words();
   const auto weight = [&](Index row) { return double(count_members(elite_cases[row], words)); };
-  std::vector<double> totals(words * kWordBits), result;
+  std::vector<double> totals(words * kWordBits);
   for (Index row : boundary) add_where(elite_cases[row], words, weight(row), totals.data());
   for (size_t c = 0; c < cases; ++c) totals[c] = 1 / totals[c];
+  std::vector<double> result;
   for (Index row : boundary)
     result.push_back(weight(row) * sum_where(elite_cases[row], words, totals.data()));
   return result;
@@ -26,10 +27,14 @@ void select_plexicase(const Matrix& matrix, double alpha, Draws draws, Runtime& 
   const Elite& elite = grouped.elite;
   const std::vector<Index> boundary = pareto_boundary(matrix, duplicates, elite, runtime);
 
-  std::vector<double> ends = shares(elite.by_row, boundary);
-  const double greatest = std::ranges::max(ends);
+  const std::vector<double> chances = shares(elite.by_row, boundary);
+  const double greatest = std::ranges::max(chances);
+  std::vector<double> ends;  // of each vector's stretch of a line from 0 to `total`
   double total = 0;
-  for (double& end : ends) end = total += std::pow(end / greatest, alpha);
+  for (const double chance : chances) {
+    total += std::pow(chance / greatest, alpha);
+    ends.push_back(total);
+  }
 
   runtime.for_each(draws.parents.size(), 40, [&](size_t event) {
     Random random(draws.seed, event);

@@ -6,18 +6,18 @@
 
 namespace lexiclique {
 
-constexpr size_t kSmallPool = 8;
-
 class Pool {
  public:
   Pool(size_t rows, Indices everyone)
       : keys(rows),
         costs(rows),
+        spare_rows(rows),
+        spare_sets(2, rows),
         rows_(rows),
         words_(words_for(rows)),
         everyone_(everyone),
-        sets_(4, rows),
-        list_(rows) {
+        sets_(3, rows),
+        list_(rows + kListOverrun) {
     for (Index row : everyone) insert(sets_[kEveryone], row);
   }
 
@@ -35,30 +35,38 @@ class Pool {
   size_t size() const { return size_; }
   bool is_full() const { return size_ == everyone_.size(); }
   bool is_list() const { return bits_ == nullptr; }
+  const Word* bits() const { return bits_; }  // unless it is a list
 
+  // Turns the pool into a list.
   Indices members() {
     if (bits_) {
-      for_each_member(bits_, sets_.words(),
-                      [next = list_.data()](Index row) mutable { *next++ = row; });
+      const auto list = size_ > words_ ? list_members : list_sparse;
+      list(bits_, words_, list_.data());
       bits_ = nullptr;
     }
     return {list_.data(), size_};
   }
 
-  bool meets(const Word* set) {
-    if (bits_) return meet(bits_, set, sets_.words());
-    return std::ranges::any_of(members(), [&](Index row) { return has(set, row); });
+  // Lists them in spare_rows.
+  Indices members_outside(const Word* set) {
+    size_t count = 0;
+    for (const Index row : members()) {
+      spare_rows[count] = row;
+      count += !has(set, row);
+    }
+    return {spare_rows.data(), count};
   }
 
   // Keeps the members of `set`. If there are none, keeps everyone and returns false.
   bool keep_those_in(const Word* set) {
-    if (!bits_) return keep_positions([&](size_t i) { return has(set, list_[i]); });
-    Word* common = sets_[bits_ == sets_[0]];
+    if (is_list()) return keep_positions([&](size_t i) { return has(set, list_[i]); });
+    Word* common = bits_ == sets_[0] ? sets_[1] : sets_[0];
     const size_t count = intersect(bits_, set, sets_.words(), common);
     if (count == 0) return false;
     bits_ = common;
     size_ = count;
-    if (count <= 2 + words_ / 8) members();
+    const bool list_is_quicker = count <= 2 + words_ / 8;
+    if (list_is_quicker) members();
     return true;
   }
 
@@ -66,15 +74,15 @@ class Pool {
   // tested.
   template <class Test>
   bool keep_rows(Test test) {
-    if (!bits_) return keep_positions([&](size_t i) { return test(list_[i]); });
-    pack_bits(rows_, sets_[kPassed], test);
-    return keep_those_in(sets_[kPassed]);
+    if (is_list()) return keep_positions([&](size_t i) { return test(list_[i]); });
+    pack_bits(rows_, spare_sets[0], test);
+    return keep_those_in(spare_sets[0]);
   }
 
   // As keep_those_in, for the places in members() that pass test(place).
   template <class Test>
   bool keep_positions(Test test) {
-    const Index first = list_[0];
+    const Index first = list_[0];  // the only one that is overwritten if nobody passes
     size_t kept = 0;
     for (size_t i = 0, size = size_; i < size; ++i) {
       const bool passes = test(i);
@@ -92,28 +100,30 @@ class Pool {
     keep_positions([&](size_t i) { return keys[i] == least; });
   }
 
-  // Keeps the members whose costs[place] is within `slack` of the least.
-  void keep_within(double slack) {
+  // Keeps the members whose costs[place] is within `epsilon` of the least.
+  void keep_within(double epsilon) {
     const size_t before = size_;
-    const PassMark mark({costs.data(), size_}, slack);
+    const PassMark mark({costs.data(), size_}, epsilon);
     keep_positions([&](size_t i) { return mark.passes(costs[i]); });
     // A large pool that hardly shrinks will meet many more cases, faster as a bitset.
-    if (size_ > 2 * words_ && 8 * size_ > 7 * before) pack();
+    if (size_ > 2 * words_ && 8 * size_ > 7 * before) turn_into_bitset();
   }
 
   // Scratch space for the rules, with room for every row.
   Buffer<std::int64_t> keys;
   Buffer<double> costs;
+  Buffer<Index> spare_rows;
+  BitMatrix spare_sets;
   Deviation deviation;
 
  private:
-  void pack() {
+  void turn_into_bitset() {
     std::fill_n(sets_[0], words_, 0);
     for (Index row : members()) insert(sets_[0], row);
     bits_ = sets_[0];
   }
 
-  static constexpr size_t kEveryone = 2, kPassed = 3;  // sets 0 and 1 hold the pool in turn
+  static constexpr size_t kEveryone = 2;  // sets 0 and 1 hold the pool in turn
 
   size_t rows_, words_, size_ = 0;
   Indices everyone_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "population/duplicates.hpp"
+#include "selection/case_order.hpp"
 #include "selection/pool.hpp"
 #include "selection/selection.hpp"
 
@@ -12,14 +13,14 @@ class Rule {
  public:
   virtual ~Rule() = default;
 
+  // Draws the cases of the next step. It may first draw any that would surely keep the pool whole.
+  virtual void draw_cases(Pool&, CaseOrder& order, Random& random) const { order.next(random); }
+
   // Applies one step. `cases` has one case, but for the batch rule.
   virtual void narrow(Pool& pool, Indices cases) const = 0;
 
-  // Where passing or failing is all there is to know: the cases that each individual passes.
-  virtual const BitMatrix* passed_cases() const { return nullptr; }
-
-  // Where a step takes one case of a known matrix: that matrix.
-  virtual const Matrix* errors() const { return nullptr; }
+  // Where passing or failing is all there is to know: who passes what.
+  virtual const Elite* passes() const { return nullptr; }
 
   // A rough time for one event, which decides whether threads pay.
   virtual double event_nanoseconds() const = 0;

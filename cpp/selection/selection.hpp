@@ -13,7 +13,7 @@ enum class Filter { plain, epsilon_static, epsilon_semi_dynamic, epsilon_dynamic
 
 struct Lexicase {
   Filter filter = Filter::plain;
-  Slack epsilon;                    // for the ε filters
+  Tolerances epsilon;               // for the ε filters
   std::span<const double> weights;  // positive, one per case; empty for a uniform order
   size_t batch_size = 1;            // the cases that one step takes
   std::optional<double> threshold;  // for batch: all whose mean error reaches it stay, if any does

@@ -60,15 +60,17 @@ void check_selection(const Matrix& matrix) {
 }
 
 void check_diversity(const Matrix& matrix, double tolerance) {
-  const std::vector<double> slack(matrix.cases, tolerance);
+  const std::vector<double> tolerances(matrix.cases, tolerance);
   require_same_on_any_threads("clusters", [&](Runtime& runtime) {
-    return cluster_labels(elite_cases(matrix, slack, runtime), {matrix.cases, 4, false}, runtime);
+    return cluster_labels(elite_cases(matrix, tolerances, runtime), {matrix.cases, 4, false},
+                          runtime);
   });
   require_same_on_any_threads("correlation", [&](Runtime& runtime) {
     return std::bit_cast<std::uint64_t>(correlation_diversity(matrix, runtime));
   });
   require_same_on_any_threads("distances", [&](Runtime& runtime) {
-    return Distances(matrix, all_indices(matrix.rows), slack, runtime).at_least(matrix.cases / 2);
+    return Distances(matrix, all_indices(matrix.rows), tolerances, runtime)
+        .at_least(matrix.cases / 2);
   });
 }
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lexiclique as lq
+from lexiclique import _core
 from support import reference
 from support.reference import assert_follows, costs, matrices
 
@@ -17,56 +18,17 @@ FORMS = ["lexicase", "epsilon-static", "epsilon", "epsilon-dynamic"]
 
 # La Cava et al. (2019), Tables 1 and 2.
 TABLE_1 = [[2, 2, 4, 2], [1, 2, 4, 3], [2, 2, 3, 4], [0, 2, 5, 5], [0, 3, 5, 2]]
-TABLE_2 = np.array(
-    [
-        "0",
-        "11",
-        "22",
-        "30",
-        "50",
-        "1",
-        "12",
-        "20",
-        "20",
-        "60",
-        "2",
-        "10",
-        "21",
-        "10",
-        "70",
-        "10",
-        "21",
-        "2",
-        "0",
-        "80",
-        "11",
-        "22",
-        "0",
-        "40",
-        "40",
-        "12",
-        "20",
-        "1",
-        "50",
-        "30",
-        "20",
-        "1",
-        "12",
-        "60",
-        "20",
-        "21",
-        "2",
-        "10",
-        "70",
-        "10",
-        "22",
-        "0",
-        "11",
-        "80",
-        "0",
-    ],
-    int,
-).reshape(9, 5)
+TABLE_2 = [
+    [0, 11, 22, 30, 50],
+    [1, 12, 20, 20, 60],
+    [2, 10, 21, 10, 70],
+    [10, 21, 2, 0, 80],
+    [11, 22, 0, 40, 40],
+    [12, 20, 1, 50, 30],
+    [20, 1, 12, 60, 20],
+    [21, 2, 10, 70, 10],
+    [22, 0, 11, 80, 0],
+]
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 
@@ -133,6 +95,33 @@ def test_lexicase_forms(method, errors, maximize, data):
 def test_pools_of_many_words(method, rows, values):
     errors = np.random.default_rng(rows).integers(0, values, (rows, 5))
     assert_follows(lq.select(errors, 100_000, method, 1), reference.lexicase(costs(errors), method))
+
+
+@st.composite
+def crowded_floats(draw):
+    """Many rows, some so close that only their last digits differ, and a share of extreme ones."""
+    generator = np.random.default_rng(draw(st.integers(0, 2**32)))
+    rows = draw(st.sampled_from([15, 17, 64, 65, 200, 333]))
+    spreads = 10.0 ** generator.integers(-12, 1, (rows, 1))
+    errors = (1 + spreads * generator.normal(size=(rows, 3))) * draw(
+        st.sampled_from([1, 1e-60, 1e60])
+    )
+    extremes = draw(st.lists(st.sampled_from([0.0, 1e300, NAN, INF, -INF]), min_size=1, max_size=3))
+    is_extreme = generator.random((rows, 3)) < generator.choice([0, 0.02, 0.5, 1], 3)
+    errors[is_extreme] = generator.choice(extremes, is_extreme.sum())
+    return np.array(errors, order=draw(st.sampled_from("CF")))
+
+
+@given(crowded_floats())
+def test_the_default_epsilon_is_the_exact_mad(errors):
+    expected = [reference.mad(case) for case in errors.T.tolist()]
+    assert _core.median_deviations(errors, 1).tolist() == expected
+
+
+@given(crowded_floats(), st.booleans())
+def test_epsilon_tells_close_errors_apart_in_a_large_pool(errors, maximize):
+    chances = reference.lexicase(costs(errors, maximize), "epsilon")
+    assert_follows(lq.select(errors, DRAWS, "epsilon", 1, maximize), chances)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -4,7 +4,12 @@ from numpy.typing import ArrayLike
 
 from lexiclique import _core, limits
 from lexiclique.arguments import Indices, ShouldStop, as_flag, as_share, as_threads
-from lexiclique.diversity.vectors import Tolerance, as_slack, distinct_rows, enforce_pairwise_limits
+from lexiclique.diversity.vectors import (
+    Tolerance,
+    as_tolerances,
+    distinct_rows,
+    enforce_pairwise_limits,
+)
 from lexiclique.population import as_errors
 
 # Times the 2^16 cases, the numerator of a cut still fits the core's 64 bits.
@@ -46,7 +51,7 @@ def cluster_labels(
     return _core.cluster_labels(
         matrix,
         as_flag(maximize, "maximize"),
-        as_slack(tolerance, matrix, threads),
+        as_tolerances(tolerance, matrix, threads),
         cut.numerator,
         cut.denominator,
         not as_flag(inclusive, "inclusive"),

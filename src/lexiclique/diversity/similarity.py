@@ -20,7 +20,12 @@ from lexiclique.arguments import (
     as_share,
     as_threads,
 )
-from lexiclique.diversity.vectors import Tolerance, as_slack, distinct_rows, enforce_pairwise_limits
+from lexiclique.diversity.vectors import (
+    Tolerance,
+    as_tolerances,
+    distinct_rows,
+    enforce_pairwise_limits,
+)
 from lexiclique.exceptions import InputError
 from lexiclique.graphs.search import Found, Problem, Search
 from lexiclique.population import Errors, as_errors
@@ -142,7 +147,7 @@ def cluster_similarity(
     matrix, threads = as_errors(errors), as_threads(threads)
     shares, seconds = as_epsilons(epsilon, "epsilon"), as_seconds(time_limit)
     maximize, distinct = as_flag(maximize, "maximize"), as_flag(distinct, "distinct")
-    tolerances = as_slack(tolerance, matrix, threads)
+    tolerances = as_tolerances(tolerance, matrix, threads)
     problem: Problem[Any] = similarity_problem(
         matrix, shares, tolerances, maximize, threads, distinct
     )

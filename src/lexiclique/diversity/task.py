@@ -19,7 +19,7 @@ from lexiclique.diversity.settings import Request, Settings
 from lexiclique.diversity.similarity import Similarity, as_epsilons, similarity_problem
 from lexiclique.diversity.vectors import (
     Tolerance,
-    as_slack,
+    as_tolerances,
     distinct_rows,
     enforce_pairwise_limits,
     resolve_auto,
@@ -108,7 +108,7 @@ class Task:
         if asked.tolerance == "auto":
             return replace(asked, tolerance=resolve_auto(self.matrix))
         if isinstance(asked.tolerance, tuple):
-            as_slack(asked.tolerance, self.matrix, 1)  # it must have the matrix's length
+            as_tolerances(asked.tolerance, self.matrix, 1)  # it must have the matrix's length
         return asked
 
     @cached_property
@@ -138,7 +138,7 @@ class Task:
     ) -> Analysis:
         """Add what `known`, an earlier analysis of the matrix, lacks or left unproved."""
         analysis, request = known or self.outline, self.request
-        tolerances = as_slack(self.settings.tolerance, self.matrix, threads)
+        tolerances = as_tolerances(self.settings.tolerance, self.matrix, threads)
         analysis = self._add_figures(analysis, tolerances, threads, should_stop)
 
         proved = {point.epsilon for point in analysis.similarity if point.exact}

@@ -38,7 +38,7 @@ def as_rule(tolerance: str) -> str:
     return tolerance
 
 
-def as_slack(tolerance: Any, matrix: Errors, threads: int) -> Floats:
+def as_tolerances(tolerance: Any, matrix: Errors, threads: int) -> Floats:
     """The tolerance, as one number for each case."""
     if isinstance(tolerance, str) and as_rule(tolerance) == "auto":
         tolerance = resolve_auto(matrix)
@@ -75,7 +75,7 @@ def distances(
     """
     matrix, threads = as_errors(errors), as_threads(threads)
     enforce_pairwise_limits(*matrix.shape)
-    tolerances = as_slack(tolerance, matrix, threads)
+    tolerances = as_tolerances(tolerance, matrix, threads)
     rows = np.arange(len(matrix))
     return _core.distances(matrix, as_flag(maximize, "maximize"), rows, tolerances, threads)
 
@@ -96,6 +96,6 @@ def elitize(
         A matrix of the shape of `errors`, with 0 where an individual is elite and 1 elsewhere.
     """
     matrix, threads = as_errors(errors), as_threads(None)
-    tolerances = as_slack(tolerance, matrix, threads)
+    tolerances = as_tolerances(tolerance, matrix, threads)
     elite = _core.elite_cases(matrix, as_flag(maximize, "maximize"), tolerances, threads)
     return np.unpackbits((~elite).view(np.uint8), axis=1, count=matrix.shape[1], bitorder="little")

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from lexiclique.arguments import ShouldStop
 from lexiclique.diversity.analysis import Analysis
 from lexiclique.diversity.task import Task
-from lexiclique.diversity.vectors import as_slack
+from lexiclique.diversity.vectors import as_tolerances
 from lexiclique.exceptions import ConflictError, ServiceError
 from lexiclique.graphs.clique import clique_problem
 from lexiclique.graphs.search import Host, Problem, Search
@@ -146,8 +146,8 @@ def problem_of(store: Store, job_id: str, threads: int) -> Problem[Any]:
     if job.options.get("is_graph"):
         return clique_problem(job.matrix)
     task = job.task
-    slack = as_slack(task.settings.tolerance, task.matrix, threads)
-    return task.problem(task.settings.epsilons, slack, threads)
+    tolerances = as_tolerances(task.settings.tolerance, task.matrix, threads)
+    return task.problem(task.settings.epsilons, tolerances, threads)
 
 
 def _read(store: Store, claim: jobs.Claim) -> _Job:
