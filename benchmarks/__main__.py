@@ -13,9 +13,11 @@ SUITES = {
     "diversity": ["clusters", "curves", "against_igraph", "dimacs", "large"],
     "long_searches": ["proofs", "gaps", "teamwork", "many_workers"],
     "inputs": ["evolve", "evolve_hard"],
-    "storage": ["recording", "reading", "queries", "commands"],
+    "storage": ["recording", "reading", "queries"],
+    "interfaces": ["interfaces"],
     "service": ["offload", "bodies", "large_matrix", "contention", "throughput", "soak"],
 }
+MAIN_SUITES = ["lexicase", "methods", "clusters", "reading", "offload"]
 MODULES = {suite: module for module, suites in SUITES.items() for suite in suites}
 
 if __name__ == "__main__":
@@ -26,20 +28,15 @@ if __name__ == "__main__":
     parser.add_argument("--time-limit", type=float, default=60, help="seconds for one search")
     parser.add_argument("--seed", type=int, default=0, help="of the populations that are evolved")
     parser.add_argument("--baseline", type=Path, help="a Python that has another version")
-    parser.add_argument("--graph", default=Inputs.hard_graph, help="NAME:EPSILON, from hard/")
-    options = parser.parse_args()
-    if unknown := set(options.suites) - MODULES.keys():
+    parser.add_argument(
+        "--graph", dest="hard_graph", default="parity7-g40:0.5", help="NAME:EPSILON, from hard/"
+    )
+    options = vars(parser.parse_args())
+    suites = options.pop("suites") or MAIN_SUITES
+    unknown = set(suites) - MODULES.keys()
+    if unknown:
         parser.error(f"no such suite: {', '.join(unknown)}")
     print(f"{_core.in_use}, {as_threads(None)} cores")
-    for suite in options.suites or ["lexicase", "methods", "clusters", "reading", "offload"]:
-        run = getattr(import_module(f"benchmarks.{MODULES[suite]}"), suite)
-        run(
-            Inputs(
-                options.data,
-                options.mc_brb,
-                options.time_limit,
-                options.seed,
-                options.baseline,
-                options.graph,
-            )
-        )
+    for suite in suites:
+        module = import_module(f"benchmarks.{MODULES[suite]}")
+        getattr(module, suite)(Inputs(**options))

@@ -1,26 +1,34 @@
 """Timing, inputs and tables, for all the suites."""
 
+import multiprocessing
+import re
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 import lexiclique as lq
 from lexiclique.population import Errors, has_fractions
 
+Input = TypeVar("Input")
+Result = TypeVar("Result")
+
 
 @dataclass
 class Inputs:
+    """The command's options."""
+
     data: Path  # holds populations/, and perhaps hard/, archives/ and public/dimacs/
     mc_brb: Path | None
     time_limit: float  # for one graph or curve
-    seed: int = 0  # of what is evolved
-    baseline: Path | None = None  # a Python that has another version
-    hard_graph: str = "parity7-g40:0.5"  # a population in hard/, and an ε
+    seed: int  # of what is evolved
+    baseline: Path | None  # a Python that has another version
+    hard_graph: str  # a population in hard/, and an ε
 
     def populations(self, continuous: bool | None = None) -> Iterator[tuple[str, Errors]]:
         """As float64, which most users hold. Every contestant gets the same."""
@@ -74,6 +82,10 @@ def ratio(value: float) -> str:
     return f"{value:.3g}×"
 
 
+def against(theirs: float, own: float) -> str:
+    return f"{duration(theirs)} ({ratio(theirs / own)})"
+
+
 def heading(title: str, *columns: str) -> None:
     print(f"\n### {title}\n")
     row(*columns)
@@ -84,23 +96,45 @@ def row(*cells: Any) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def compare(title: str, timings: Iterable[tuple[str, float, dict[str, float]]]) -> None:
-    """Print (input, our time, each peer's time) as ratios, with their geometric means."""
-    ratios: dict[str, list[float]] = {}
-    for name, ours, peers in timings:
+class Timing(NamedTuple):
+    own: float
+    peers: dict[str, float]
+
+
+def compare(
+    title: str, inputs: Iterable[tuple[str, Input]], measure: Callable[[Input], Timing]
+) -> None:
+    """Print each named input's times as ratios, and their geometric means."""
+    ratios: dict[str, list[float]] = defaultdict(list)
+    for name, given in inputs:
+        timing = measure(given)
         if not ratios:
-            heading(title, "input", "Lexiclique", *peers)
-        for peer, theirs in peers.items():
-            ratios.setdefault(peer, []).append(theirs / ours)
-        row(name, duration(ours), *(f"{duration(t)} ({ratio(t / ours)})" for t in peers.values()))
+            heading(title, "input", "Lexiclique", *timing.peers)
+        for peer, theirs in timing.peers.items():
+            ratios[peer].append(theirs / timing.own)
+        beside_own = [against(theirs, timing.own) for theirs in timing.peers.values()]
+        row(name, duration(timing.own), *beside_own)
     if ratios:
-        means = (
-            f"{ratio(statistics.geometric_mean(r))} (least {ratio(min(r))})"
-            for r in ratios.values()
-        )
-        row("**geometric mean**", "", *means)
+        row("**geometric mean**", "", *map(_mean_and_least, ratios.values()))
 
 
-def peak_megabytes() -> int:
-    """The most memory that this process has held, on Linux."""
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+def _mean_and_least(ratios: list[float]) -> str:
+    return f"{ratio(statistics.geometric_mean(ratios))} (least {ratio(min(ratios))})"
+
+
+def in_own_process(work: Callable[[], Result], limit: float | None = None) -> Result | None:
+    """For a peer that cannot be interrupted. None if it runs past the limit, in seconds."""
+    with multiprocessing.Pool(1) as pool:
+        try:
+            return pool.apply_async(work).get(limit)
+        except multiprocessing.TimeoutError:
+            return None
+
+
+def with_peak_memory(work: Callable[[], Result]) -> tuple[Result, str]:
+    """Do the work in a fresh process, and tell the most memory that it held. It needs Linux."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        result = pool.apply(work)
+        status = pool.apply(Path("/proc/self/status").read_text)
+    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", status)
+    return result, f"{int(kilobytes) // 1000} MB"

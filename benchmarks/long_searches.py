@@ -8,12 +8,11 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-import lexiclique as lq
-from benchmarks.harness import Inputs, compare, duration, heading, ratio, row
+from benchmarks.harness import Inputs, Timing, compare, duration, heading, ratio, row
 from lexiclique import _core
 from lexiclique.diversity.similarity import as_epsilons, similarity_problem
 from lexiclique_worker.teamwork import piece_seconds
@@ -45,21 +44,30 @@ def _search(python: Path | str | None, file: Path, epsilon: float, limit: float)
     return Outcome(*json.loads(subprocess.check_output(command)))
 
 
-def proofs(inputs: Inputs) -> None:
+class Proof(NamedTuple):
+    file: Path
+    epsilon: float
+    baseline: Outcome
+
+
+def _hard_proofs(inputs: Inputs) -> Iterator[tuple[str, Proof]]:
     """The baseline alone decides which graphs count: those it proves in 0.3 s to the limit."""
+    for file in sorted(inputs.data.glob("hard/*.npz")):
+        for epsilon in _EPSILONS:
+            baseline = _search(inputs.baseline, file, epsilon, inputs.time_limit)
+            if baseline.k < baseline.k_upper:
+                break
+            if baseline.seconds >= _SHORTEST_PROOF_SECONDS:
+                yield f"{file.stem}, ε {epsilon}", Proof(file, epsilon, baseline)
 
-    def timings() -> Iterator[tuple[str, float, dict[str, float]]]:
-        for file in sorted(inputs.data.glob("hard/*.npz")):
-            for epsilon in _EPSILONS:
-                theirs = _search(inputs.baseline, file, epsilon, inputs.time_limit)
-                if theirs.k < theirs.k_upper:
-                    break
-                if theirs.seconds >= _SHORTEST_PROOF_SECONDS:
-                    own = _search(sys.executable, file, epsilon, 10 * inputs.time_limit)
-                    assert own.k == own.k_upper == theirs.k
-                    yield f"{file.stem}, ε {epsilon}", own.seconds, {"baseline": theirs.seconds}
 
-    compare("Hard proofs, one thread", timings())
+def proofs(inputs: Inputs) -> None:
+    def measure(proof: Proof) -> Timing:
+        own = _search(sys.executable, proof.file, proof.epsilon, 10 * inputs.time_limit)
+        assert own.k == own.k_upper == proof.baseline.k
+        return Timing(own.seconds, {"baseline": proof.baseline.seconds})
+
+    compare("Hard proofs, one thread", _hard_proofs(inputs), measure)
 
 
 def gaps(inputs: Inputs) -> None:
@@ -76,7 +84,7 @@ def teamwork(inputs: Inputs) -> None:
     errors = np.load(file)["errors"]
     with Service(workers=0) as service, service.client() as client:
 
-        def prove(step: float) -> tuple[float, lq.Similarity]:
+        def prove(step: float) -> Outcome:
             start, total = time.perf_counter(), step
             job = client.analyze(
                 errors, epsilons=[epsilon], measures=["similarity"], time_limit=step
@@ -84,7 +92,8 @@ def teamwork(inputs: Inputs) -> None:
             while not job.result().exact and total < inputs.time_limit:
                 total += step
                 job = job.extend(total)
-            return time.perf_counter() - start, job.result().similarity[0]
+            [point] = job.result().similarity
+            return Outcome(time.perf_counter() - start, point.k, point.k_upper)
 
         def worker() -> object:
             return service.worker("--queue", "analysis", "--threads", "1")
@@ -92,21 +101,22 @@ def teamwork(inputs: Inputs) -> None:
         heading(f"{file.stem} at ε {epsilon}", "way", "time", "against one go", "k")
         with worker():
             ways = {"one go": prove(inputs.time_limit)}
-            one_go = ways["one go"][0]
+            one_go = ways["one go"].seconds
             ways["five steps"] = prove(one_go / 5)
             with worker():
                 eventually(lambda: len(client.workers()["workers"]) == 2)
                 ways["two workers"] = prove(inputs.time_limit)
-    for way, (spent, point) in ways.items():
-        row(way, duration(spent), ratio(one_go / spent), f"{point.k}–{point.k_upper}")
+    for way, outcome in ways.items():
+        speed = ratio(one_go / outcome.seconds)
+        row(way, duration(outcome.seconds), speed, f"{outcome.k}–{outcome.k_upper}")
 
 
 def many_workers(inputs: Inputs) -> None:
     """The real pieces are done one after another, and their times are laid side by side."""
     file, epsilon = inputs.graph()
     errors = np.load(file)["errors"]
-    slack = np.zeros(errors.shape[1])
-    problem = similarity_problem(errors, as_epsilons(epsilon, "epsilon"), slack, False, 1)
+    tolerances = np.zeros(errors.shape[1])
+    problem = similarity_problem(errors, as_epsilons(epsilon, "epsilon"), tolerances, False, 1)
     heading(f"{file.stem} at ε {epsilon}, simulated", "workers", "time", "speed-up")
     times = {
         count: _simulate(problem.build(1, None), problem.offsets, count) for count in (1, 16, 64)
@@ -115,22 +125,33 @@ def many_workers(inputs: Inputs) -> None:
         row(count, duration(spent), ratio(times[1] / spent))
 
 
+class _Report(NamedTuple):
+    arrives_at: float
+    number: int
+    content: Any
+
+
 def _simulate(graphs: _core.Graphs, offsets: dict[int, float], workers: int) -> float:
     [cutoff] = offsets
     search = _core.Search(graphs, [cutoff], list(offsets.values()), [])
-    clock, free_at, reports = 0.0, [0.0] * (workers - 1), []
+    clock = 0.0
+    free_at = [0.0] * (workers - 1)  # a heap: when each helping worker is next free
+    reports: list[_Report] = []  # a heap
     while not search.exact():
         start = time.perf_counter()
         search.advance(_TRADE_SECONDS, math.inf, 1, workers, None)
-        while reports and reports[0][0] <= clock:
-            _, number, report = heapq.heappop(reports)
-            search.take_back(number, report)
+        while reports and reports[0].arrives_at <= clock:
+            report = heapq.heappop(reports)
+            search.take_back(report.number, report.content)
         clock += time.perf_counter() - start
         seconds = piece_seconds(clock)
-        while len(reports) < 2 * len(free_at) and (loan := search.lend(seconds, math.inf)):
+        while len(reports) < 2 * len(free_at):
+            loan = search.lend(seconds, math.inf)
+            if not loan:
+                break
             start = time.perf_counter()
-            report = graphs.work_on(cutoff, loan.piece, seconds, 1, None)
+            content = graphs.work_on(cutoff, loan.piece, seconds, 1, None)
             end = max(clock, heapq.heappop(free_at)) + time.perf_counter() - start
             heapq.heappush(free_at, end)
-            heapq.heappush(reports, (end, loan.number, report))
+            heapq.heappush(reports, _Report(end, loan.number, content))
     return clock

@@ -54,9 +54,11 @@ def numpy_plexicase(errors: Errors) -> Work:
 
     def work() -> object:
         rows = np.ascontiguousarray(values).view(f"V{values.shape[1] * 8}").ravel()
-        vectors = values[np.unique(rows, return_index=True)[1]]
+        _, distinct = np.unique(rows, return_index=True)
+        vectors = values[distinct]
         elite = vectors == vectors.min(axis=0)
-        vectors, elite = vectors[elite.any(axis=1)], elite[elite.any(axis=1)].astype(np.float32)
+        is_ever_elite = elite.any(axis=1)
+        vectors, elite = vectors[is_ever_elite], elite[is_ever_elite].astype(np.float32)
         counts = elite.sum(axis=1)
         # Only a vector that is elite wherever another is can dominate it.
         covers = (elite @ elite.T == counts) & ~np.eye(len(elite), dtype=bool)
@@ -73,22 +75,30 @@ def numpy_plexicase(errors: Errors) -> Work:
     return work
 
 
-def numpy_batch(errors: Errors, size: int) -> Work:
+def numpy_batch(errors: Errors, batch_size: int) -> Work:
     by_case, random = finite(errors).T.copy(), np.random.default_rng(1)
 
+    def select_one() -> Any:
+        order = random.permutation(len(by_case))
+        sums = by_case[order[:batch_size]].sum(axis=0)
+        pool = np.flatnonzero(sums == sums.min())
+        for start in range(batch_size, len(order), batch_size):
+            if len(pool) == 1:
+                break
+            sums = by_case[order[start : start + batch_size, None], pool].sum(axis=0)
+            pool = pool[sums == sums.min()]
+        return pool[random.integers(len(pool))]
+
+    return lambda: [select_one() for _ in range(PARENTS)]
+
+
+def numpy_tournament(errors: Errors, tournament_size: int) -> Work:
+    values, random = finite(errors), np.random.default_rng(1)
+
     def work() -> object:
-        parents = []
-        for _ in range(PARENTS):
-            order = random.permutation(len(by_case))
-            sums = by_case[order[:size]].sum(axis=0)
-            pool = np.flatnonzero(sums == sums.min())
-            for start in range(size, len(order), size):
-                if len(pool) == 1:
-                    break
-                sums = by_case[order[start : start + size, None], pool].sum(axis=0)
-                pool = pool[sums == sums.min()]
-            parents.append(pool[random.integers(len(pool))])
-        return parents
+        entrants = random.integers(len(values), size=(PARENTS, tournament_size))
+        winners = values.sum(axis=1)[entrants].argmin(axis=1)
+        return entrants[np.arange(PARENTS), winners]
 
     return work
 
@@ -98,6 +108,7 @@ def numpy_dalex(errors: Errors, pressure: float) -> Work:
 
     def work() -> object:
         logits = random.normal(0, pressure, (PARENTS, values.shape[1]))
-        return (np.exp(logits - logits.max(axis=1, keepdims=True)) @ values.T).argmin(axis=1)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return (weights @ values.T).argmin(axis=1)
 
     return work

@@ -1,7 +1,5 @@
 """1,000 parents from a fresh matrix, everything included."""
 
-import multiprocessing
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -13,90 +11,94 @@ from deap import tools
 
 import lexiclique as lq
 from benchmarks import peers
-from benchmarks.harness import Inputs, compare, duration, heading, ratio, row, seconds
+from benchmarks.harness import (
+    Inputs,
+    Timing,
+    compare,
+    duration,
+    heading,
+    in_own_process,
+    once,
+    ratio,
+    row,
+    seconds,
+)
 from lexiclique.adapters.deap import selector
 from lexiclique.population import Errors
 
 
-def ours(errors: Any, method: str = "lexicase", **options: Any) -> float:
+def _time_own(errors: Any, method: str, **options: Any) -> float:
     return seconds(lambda: lq.select(errors, peers.PARENTS, method, **options))
 
 
+def _against_package(method: str, errors: Errors) -> Timing:
+    own = _time_own(errors, method)
+    works = {
+        "`lexicase` 0.3.0": peers.package(errors, epsilon=method == "epsilon"),
+        "plain C++ loop": peers.plain_loop(errors, epsilon=method == "epsilon"),
+        "one pass": errors.max,
+    }
+    return Timing(own, {name: seconds(work) for name, work in works.items()})
+
+
 def lexicase(inputs: Inputs) -> None:
-    for method, continuous in (("lexicase", False), ("epsilon", True)):
-        hard = [] if continuous else inputs.hard_populations()
-        timings = (
-            (
-                name,
-                ours(errors, method),
-                {
-                    "`lexicase` 0.3.0": seconds(peers.package(errors, continuous)),
-                    "plain C++ loop": seconds(peers.plain_loop(errors, continuous)),
-                    "one pass": seconds(errors.max, 0.03),
-                },
-            )
-            for name, errors in chain(inputs.populations(continuous), hard)
-        )
-        compare(f"`{method}`, {'continuous' if continuous else 'discrete'} errors", timings)
+    discrete = chain(inputs.populations(continuous=False), inputs.hard_populations())
+    compare("`lexicase`, discrete errors", discrete, partial(_against_package, "lexicase"))
+    continuous = inputs.populations(continuous=True)
+    compare("`epsilon`, continuous errors", continuous, partial(_against_package, "epsilon"))
+
+
+def _against_numpy(
+    method: str, options: dict[str, Any], peer: Callable[..., peers.Work], errors: Errors
+) -> Timing:
+    own = _time_own(errors, method, **options)
+    return Timing(own, {"NumPy": seconds(peer(errors, **options))})
 
 
 def methods(inputs: Inputs) -> None:
-    contests: list[tuple[str, dict[str, Any], Callable[[Errors], peers.Work]]] = [
+    for method, options, peer in [
         ("plexicase", {}, peers.numpy_plexicase),
-        ("batch", {"batch_size": 10}, partial(peers.numpy_batch, size=10)),
-        ("dalex", {"pressure": 20}, partial(peers.numpy_dalex, pressure=20)),
-        ("dalex", {"pressure": 3}, partial(peers.numpy_dalex, pressure=3)),
-    ]
-    for method, options, peer in contests:
-        timings = (
-            (name, ours(errors, method, **options), {"NumPy": seconds(peer(errors))})
-            for name, errors in inputs.populations()
-        )
-        compare(f"`{method}` {options or ''}", timings)
+        ("batch", {"batch_size": 10}, peers.numpy_batch),
+        ("dalex", {"pressure": 20}, peers.numpy_dalex),
+        ("dalex", {"pressure": 3}, peers.numpy_dalex),
+        ("tournament", {"tournament_size": 7}, peers.numpy_tournament),
+    ]:
+        populations = chain(inputs.populations(), inputs.hard_populations())
+        title = f"`{method}` {options or ''}"
+        compare(title, populations, partial(_against_numpy, method, options, peer))
 
 
-def _select_afresh(individuals: list[Any]) -> object:
-    """A selector that has seen the population would reuse what it prepared."""
-    return selector()(individuals, peers.PARENTS)
+def _time_deap(select: Any, errors: Errors, parents: int = 10) -> dict[str, float]:
+    """DEAP's time is linear in the parents, and 1,000 would take many minutes."""
+    work = partial(select, peers.deap_individuals(errors), parents)
+    return {"DEAP": seconds(work) * peers.PARENTS / parents}
+
+
+def _time_adapter(errors: Errors) -> float:
+    """Each call has a new selector, as one that has seen the population reuses what it prepared."""
+    individuals = peers.deap_individuals(errors)
+    return seconds(lambda: selector()(individuals, peers.PARENTS))
 
 
 def deap(inputs: Inputs) -> None:
-    def theirs(select: Any, errors: Errors, parents: int = 10) -> dict[str, float]:
-        # DEAP's time is linear in the parents, and 1,000 would take many minutes.
-        work = partial(select, peers.deap_individuals(errors), parents)
-        return {"DEAP": seconds(work) * peers.PARENTS / parents}
+    def dynamic(errors: Errors) -> Timing:
+        own = _time_own(errors, "epsilon-dynamic")
+        return Timing(own, _time_deap(tools.selAutomaticEpsilonLexicase, errors))
 
-    compare(
-        "`epsilon-dynamic` against `selAutomaticEpsilonLexicase`",
-        (
-            (
-                name,
-                ours(errors, "epsilon-dynamic"),
-                theirs(tools.selAutomaticEpsilonLexicase, errors),
-            )
-            for name, errors in inputs.populations(continuous=True)
-        ),
-    )
-    compare(
-        "The DEAP adapter against `selLexicase`",
-        (
-            (
-                name,
-                seconds(partial(_select_afresh, peers.deap_individuals(errors))),
-                theirs(tools.selLexicase, errors),
-            )
-            for name, errors in inputs.populations()
-        ),
-    )
+    def plain(errors: Errors) -> Timing:
+        return Timing(_time_adapter(errors), _time_deap(tools.selLexicase, errors))
+
+    continuous = inputs.populations(continuous=True)
+    compare("`epsilon-dynamic` against `selAutomaticEpsilonLexicase`", continuous, dynamic)
+    compare("The DEAP adapter against `selLexicase`", inputs.populations(), plain)
 
 
 def adapter(inputs: Inputs) -> None:
-    heading("The DEAP adapter against doing it by hand", "input", "adapter", "array, then `select`")
-    for name, errors in inputs.populations():
-        individuals = peers.deap_individuals(errors)
-        own = seconds(partial(_select_afresh, individuals))
-        by_hand = seconds(partial(_select_by_hand, individuals))
-        row(name, duration(own), f"{duration(by_hand)} ({ratio(by_hand / own)})")
+    def measure(errors: Errors) -> Timing:
+        by_hand = seconds(partial(_select_by_hand, peers.deap_individuals(errors)))
+        return Timing(_time_adapter(errors), {"an array, then `select`": by_hand})
+
+    compare("The DEAP adapter against doing it by hand", inputs.populations(), measure)
 
 
 def _select_by_hand(individuals: list[Any]) -> list[Any]:
@@ -129,14 +131,8 @@ def awkward(inputs: Inputs) -> None:
         "100,000 × 1,000, Boolean": random.random((100_000, 1000)) < 0.3,
         "100,000 × 1,000, int64": random.integers(0, 50, (100_000, 1000)),
     }
-    heading(
-        "Awkward shapes, one parent for each row",
-        "input",
-        "lexicase",
-        "one pass",
-        "passes",
-        "epsilon",
-    )
+    columns = "lexicase", "one pass", "passes", "epsilon"
+    heading("Awkward shapes, one parent for each row", "input", *columns)
     for name, errors in shapes.items():
         plain = seconds(partial(lq.select, errors))
         one_pass = seconds(partial(_read_once, errors))
@@ -144,45 +140,34 @@ def awkward(inputs: Inputs) -> None:
         row(name, duration(plain), duration(one_pass), ratio(plain / one_pass), duration(epsilon))
 
 
+def _share_evaluated(errors: Errors, parents: int) -> str:
+    lazy = lq.select_lazy(lambda rows, case: errors[rows, case], *errors.shape, parents, seed=1)
+    return f"{lazy.evaluations / errors.size:.1%}"
+
+
 def lazy(inputs: Inputs) -> None:
     counts = (1, 10, 100, 1000)
-    heading(
-        "Lazy lexicase: the share of errors evaluated", "input", *(f"{n} parents" for n in counts)
-    )
+    columns = [f"{count} parents" for count in counts]
+    heading("Lazy lexicase: the share of errors evaluated", "input", *columns)
     for name, errors in inputs.populations():
-
-        def evaluate(rows: Any, case: int, errors: Errors = errors) -> Any:
-            return errors[rows, case]
-
-        runs = (lq.select_lazy(evaluate, *errors.shape, n, seed=1) for n in counts)
-        row(name, *(f"{run.evaluations / errors.size:.1%}" for run in runs))
+        row(name, *(_share_evaluated(errors, count) for count in counts))
 
 
 def _time_toolbox(errors: Errors) -> float:
     import ec_ecology_toolbox
 
     scores = (-peers.finite(errors)).tolist()
-    start = time.perf_counter()
-    ec_ecology_toolbox.LexicaseFitness(scores)
-    return time.perf_counter() - start
+    return once(partial(ec_ecology_toolbox.LexicaseFitness, scores))
 
 
 def probabilities(inputs: Inputs) -> None:
     limit = inputs.time_limit
-    heading(
-        f"Exact lexicase probabilities, {limit:g} s each",
-        "input",
-        "Lexiclique",
-        "`ec-ecology-toolbox`",
-    )
+    columns = "Lexiclique", "`ec-ecology-toolbox`"
+    heading(f"Exact lexicase probabilities, {limit:g} s each", "input", *columns)
     for name, errors in inputs.populations():
         try:
             own = duration(seconds(partial(lq.selection_probabilities, errors, time_limit=limit)))
         except lq.TimeLimitError:
             own = "gives up"
-        with multiprocessing.Pool(1) as pool:
-            try:
-                theirs = duration(pool.apply_async(_time_toolbox, [errors]).get(limit))
-            except multiprocessing.TimeoutError:
-                theirs = "stopped"
-        row(name, own, theirs)
+        theirs = in_own_process(partial(_time_toolbox, errors), limit)
+        row(name, own, "stopped" if theirs is None else duration(theirs))
