@@ -128,7 +128,7 @@ def _time_queries(catalogue: Catalogue) -> list[str]:
         catalogue.runs,
         lambda: catalogue.summary(by="arm"),
         lambda: catalogue.summary("k", "arm", epsilon=0.25),
-        lambda: Views(catalogue, Query()).make("measure"),
+        lambda: Views(catalogue.backend, Query()).make("measure"),
     ]
     return [duration(seconds(ask, 1)) for ask in asks]
 

@@ -97,7 +97,7 @@ def listing(
         "runs": _describe(context, chosen.listed[offset : offset + limit]),
         "ticked": [each.name for each in chosen.ticked],
         "tags": sorted({key for each in chosen.listed for key in each.tags if each.tags[key]}),
-        "measures": list(context.database.stream("measures", Query(chosen.names))),
+        "measures": list(context.database.backend.stream("measures", Query(chosen.names))),
         "revision": revision,
     }
 
@@ -110,7 +110,7 @@ def one_run(context: Shared, run: str) -> Row:
             raise NotFoundError(f"there is no run named {run!r}")
         kept = list(matrices.read_all(connection, found[0].id, None))
         revision = runs.revision(connection, found)
-    measures = context.database.stream("measures", Query((run,)))
+    measures = context.database.backend.stream("measures", Query((run,)))
     shown = [row for row in measures if row["measure"] not in _DULL_MEASURES]
     return _describe(context, found)[0] | {"kept": kept, "measures": shown, "revision": revision}
 
@@ -126,7 +126,7 @@ def population(context: Shared, run: str, generation: NonNegativeInt, width: Wid
     from lexiclique.charts import elite_map, style
 
     errors = context.database.errors(run, generation)
-    stored = context.database.export(run, history.only(generation), with_matrices=False)
+    stored = context.database.backend.export(run, history.only(generation), with_matrices=False)
     settings = asdict(stored.generations[generation].analysis.settings)
     del settings["epsilons"]
     chart = elite_map.population(errors, **settings, width=style.panel_width(width))
@@ -151,7 +151,7 @@ def view(
     from lexiclique.charts.views import Views
 
     query = replace(choice.query(), runs=_Chosen.of(context, choice.filter, choice.run).names)
-    made = Views(context.database, query, choice.width).make(name)
+    made = Views(context.database.backend, query, choice.width).make(name)
     if choice.format == "json":
         return JSONResponse({"spec": made.spec, "note": made.note})
     return respond(made.rows, "summary" if name == "measure" else "curves", choice.format)

@@ -48,13 +48,17 @@ class CurveChoice(HistoryChoice):
     epsilon: float | None = None
 
 
-class OutcomeChoice(HistoryChoice):
+class GroupChoice(HistoryChoice):
     measure: str | None = Field(None, description="A figure of a history row, or a logged value.")
     by: list[str] = Field([], description="A tag, or `run`. May be repeated.")
     solved: float | None = Field(None, description="The total error that counts as solved.")
 
 
-class SummaryChoice(OutcomeChoice, CurveChoice):
+class OutcomeChoice(GroupChoice):
+    maximize: bool | None = Field(None, description="Whether more of the logged value is better.")
+
+
+class SummaryChoice(GroupChoice, CurveChoice):
     facet: str | None = Field(None, description="A tag; each of its values gets a panel.")
     ended: Literal["drop", "carry"] | None = None
     samples: bool | None = Field(None, description="Only down-sampled, or only full, generations.")
@@ -68,7 +72,7 @@ def respond(rows: Iterable[Row], kind: str, form: str) -> Response:
 
 
 def _answer(context: Shared, kind: str, choice: Choice) -> Response:
-    return respond(context.database.stream(kind, choice.query()), kind, choice.format)
+    return respond(context.database.backend.stream(kind, choice.query()), kind, choice.format)
 
 
 @router.get("/history", **table_reply("history"))

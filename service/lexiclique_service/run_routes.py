@@ -67,7 +67,7 @@ class Changed(_OfRun):
 def open_run(context: Shared, new: NewRun) -> OpenedRun:
     """Make a run if it is new, and add the tags that it lacks."""
     name, tags = as_text(new.run, "run"), as_tags(new.tags)
-    opening = context.database.open(name, tags, new.restart_at, new.origin)
+    opening = context.database.backend.open(name, tags, new.restart_at, new.origin)
     if opening.added_tags:
         note_change(f"tagged run {name!r}: {opening.added_tags}")
     if new.restart_at is not None:
@@ -80,7 +80,7 @@ def change_run(context: Shared, change: RunChange) -> Changed:
     """Set or remove tags of a run, or rename it."""
     name = None if change.name is None else as_text(change.name, "name")
     tags, remove = as_tags(change.tags), as_names(change.remove)
-    context.database.change_run(as_text(change.run, "run"), tags, remove, name)
+    context.database.backend.change_run(as_text(change.run, "run"), tags, remove, name)
     given = change.model_dump(exclude={"run"}, exclude_defaults=True)
     note_change(f"changed run {change.run!r}: {given}")
     return Changed(run=name or change.run)
@@ -99,7 +99,9 @@ def log(context: Shared, entry: Log) -> Changed:
     """Store your own numbers with a generation."""
     name = as_text(entry.run, "run")
     key = entry.run_key and as_text(entry.run_key, "run_key")
-    context.database.log(name, key, entry.generation, as_values(entry.values), entry.replace)
+    context.database.backend.log(
+        name, key, entry.generation, as_values(entry.values), entry.replace
+    )
     if entry.replace:
         note_change(f"replaced logged values of generation {entry.generation} of run {name!r}")
     return Changed(run=name)
@@ -111,7 +113,7 @@ def read_errors(
 ) -> Response:
     """A generation's kept matrix."""
     if format == "packed":
-        packed = context.database.read_matrix(as_text(run, "run"), generation)
+        packed = context.database.backend.read_matrix(as_text(run, "run"), generation)
         return Response(packed, media_type=PACKED)
     file = io.BytesIO()
     np.save(file, context.database.errors(run, generation))
@@ -148,12 +150,14 @@ def reanalyze(
 
 @router.get("/origins", dependencies=VIEWER, include_in_schema=False)
 def runs_from(context: Shared, identity: str) -> list[str]:
-    return context.database.runs_from(identity)
+    return context.database.backend.runs_from(identity)
 
 
 @router.get("/parcels", dependencies=VIEWER, include_in_schema=False)
 def export(context: Shared, run: str, generations: Span = None, matrices: bool = False) -> Response:
-    parcel = context.database.export(as_text(run, "run"), as_generations(generations), matrices)
+    parcel = context.database.backend.export(
+        as_text(run, "run"), as_generations(generations), matrices
+    )
     return Response(parcel.pack(), media_type=PACKED)
 
 

@@ -22,6 +22,7 @@ Seed: TypeAlias = "int | np.random.Generator | None"
 ShouldStop: TypeAlias = Callable[[], bool] | None
 
 _BOOLEANS = (bool, np.bool_)
+_HUGE = 1e300  # arithmetic on smaller numbers has room to stay finite
 _ROUNDING = 2e-15  # what a few steps of arithmetic can add to a share
 
 
@@ -35,6 +36,8 @@ def as_count(value: Any, name: str, least: int = 0, most: int | None = None) -> 
 
 def as_list(given: Any) -> list[Any]:
     """Several values, or a lone one; text is one value."""
+    if isinstance(given, np.ndarray):
+        return list(np.atleast_1d(given))
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
@@ -44,23 +47,18 @@ def as_flag(value: Any, name: str) -> bool:
     return bool(value)
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
 def as_number(value: Any, name: str) -> float:
-    if (
-        not isinstance(value, numbers.Real)
-        or isinstance(value, bool)
-        or not -1e300 < float(value) < 1e300
-    ):
+    if not _is_number(value) or not -_HUGE < value < _HUGE:
         raise InputError(f"{name} must be a finite number, not {value!r}")
     return float(value)
 
 
 def as_amount(value: Any, name: str) -> float:
-    if (
-        not isinstance(value, numbers.Real)
-        or isinstance(value, bool)
-        or value < 0
-        or not value < 1e300
-    ):
+    if not _is_number(value) or not 0 <= value < _HUGE:
         raise InputError(f"{name} must be a finite number, 0 or more, not {value!r}")
     return float(value)
 
@@ -72,7 +70,7 @@ def as_seconds(seconds: Any, name: str = "time_limit") -> float:
 def as_share(value: Any, name: str) -> Fraction:
     """A number above 0 and up to 1, as the fraction that was meant: 0.07 is 7/100, 20/300 is 1/15,
     and 0.15000000000000002 is 3/20."""
-    is_number = isinstance(value, (numbers.Real, Decimal)) and not isinstance(value, bool)
+    is_number = _is_number(value) or isinstance(value, Decimal)
     if not is_number or value != value or not 0 < value <= 1 + _ROUNDING or not float(value):
         raise InputError(f"{name} must be a number above 0 and at most 1, not {value!r}")
     return _meant(str(value))
@@ -100,8 +98,10 @@ def as_seed(seed: Any) -> int:
     whole = as_count(seed, "seed", -(2**63))
     if whole < 0:  # as Java's are; its 64 bits are taken as they stand
         return whole + 2**64
-    while whole >> 64:
-        whole = (whole >> 128 << 64) + _core.derive_seed(whole % 2**64, (whole >> 64) % 2**64)
+    while whole >= 2**64:  # fold its two lowest words into one
+        higher, lowest = divmod(whole, 2**64)
+        highest, second = divmod(higher, 2**64)
+        whole = highest * 2**64 + _core.derive_seed(lowest, second)
     return whole
 
 
@@ -109,8 +109,9 @@ def as_per_case(value: Any, name: str, cases: int) -> Floats:
     """One number for each case, none negative, from a list of them or a single one."""
     try:
         given = np.asarray(value)
-        numeric = given.dtype.kind in "iufO" or (given.dtype.kind == "b" and given.ndim == 1)
-        amounts = given.astype(np.float64) if numeric else None
+        is_numeric = given.dtype.kind in "iufO" and value is not None
+        is_mask = given.dtype.kind == "b" and given.ndim == 1
+        amounts = given.astype(np.float64) if is_numeric or is_mask else None
     except (TypeError, ValueError, OverflowError):
         amounts = None
     if amounts is None or amounts.ndim > 1:

@@ -23,6 +23,10 @@ class OtherRunError(ConflictError):
     """What was sent is from another run than the one that is stored under its name."""
 
 
+class MixedSamplesError(ConflictError):
+    """A summary would compare down-sampled generations with full ones."""
+
+
 class NotFoundError(InputError):
     """There is no such run or job."""
 

@@ -37,7 +37,8 @@ def as_errors(errors: ArrayLike, name: str = "errors") -> Errors:
 
 
 def _as_array(errors: Any, name: str) -> Errors:
-    if (floats := _core.floats_of(errors)) is not None:
+    floats = _core.floats_of(errors)  # the quick way, for plain lists of floats
+    if floats is not None:
         return floats
     if is_frame(errors):
         errors = cases_of(errors, name)
@@ -65,9 +66,8 @@ def _unmasked(errors: "np.ma.MaskedArray[Any, Any]") -> Errors:
     if not np.ma.is_masked(errors):
         return values
     is_wide = values.dtype.kind in "iu" and values.dtype.itemsize == 8
-    if values.dtype.kind not in "biuf" or (
-        is_wide and not -EXACT_IN_FLOAT < values.min() <= values.max() < EXACT_IN_FLOAT
-    ):
+    would_round = is_wide and not -EXACT_IN_FLOAT < values.min() <= values.max() < EXACT_IN_FLOAT
+    if values.dtype.kind not in "biuf" or would_round:
         values = values.astype(object)
     filled = values.astype(np.result_type(values, np.float32))
     np.copyto(filled, np.nan, where=errors.mask)
@@ -106,14 +106,9 @@ def from_numbers(cells: Errors, name: str) -> Errors:
         floats = np.array(values, np.float64)
     except OverflowError:
         floats = np.array([rounded(value) for value in values])
-    is_whole = (np.floor(floats) == floats).all() and -(
-        2**63
-    ) <= floats.min() <= floats.max() <= 2**64
-    if is_whole and (whole := [int(value) for value in values]) == values:
-        if max(whole) < 2**63 and min(whole) >= -(2**63):
-            return np.array(whole, np.int64).reshape(cells.shape)
-        if min(whole) >= 0 and max(whole) < 2**64:
-            return np.array(whole, np.uint64).reshape(cells.shape)
+    integers = _as_integers(values, floats)
+    if integers is not None:
+        return integers.reshape(cells.shape)
 
     matrix = floats.reshape(cells.shape)
     may_round = np.asarray((abs(matrix) >= EXACT_IN_FLOAT).any(axis=0))
@@ -122,6 +117,19 @@ def from_numbers(cells: Errors, name: str) -> Errors:
     for case in np.flatnonzero(may_round):
         matrix[:, case] = _told_apart(values[case :: cells.shape[1]])
     return matrix
+
+
+def _as_integers(values: list[Any], floats: Errors) -> Errors | None:
+    """None unless one 64-bit type holds them all exactly. `floats` rules most out quickly."""
+    if not (np.floor(floats) == floats).all() or abs(floats).max() > 2**64:
+        return None
+    whole = [int(value) for value in values]
+    if whole != values:
+        return None
+    for dtype in (np.int64, np.uint64):
+        if np.iinfo(dtype).min <= min(whole) and max(whole) <= np.iinfo(dtype).max:
+            return np.array(whole, dtype)
+    return None
 
 
 def exact_numbers(cells: Errors, name: str) -> list[Any]:
@@ -146,10 +154,12 @@ def _told_apart(values: list[Any]) -> list[float]:
     floats = [rounded(value) for value in finite]
     previous = -math.inf
     for place, value in enumerate(floats):
-        previous = floats[place] = max(value, math.nextafter(previous, math.inf))
+        floats[place] = max(value, math.nextafter(previous, math.inf))
+        previous = floats[place]
     following = math.inf
     for place in reversed(range(len(floats))):  # those past the largest float come back under it
-        following = floats[place] = min(floats[place], math.nextafter(following, -math.inf))
+        floats[place] = min(floats[place], math.nextafter(following, -math.inf))
+        following = floats[place]
     moved = dict(zip(finite, floats, strict=True))
     return [moved[value] if value == value and value in moved else float(value) for value in values]
 
@@ -183,8 +193,10 @@ def narrowest(matrix: Errors) -> Errors:
         return matrix
     if matrix.dtype.kind != "f":
         return matrix.astype(_integer_type(matrix.min().item(), matrix.max().item()), copy=False)
-    found = _core.survey(np.require(matrix.ravel("K")[None], requirements="A"))
-    if found.is_whole and (dtype := _integer_type(found.lowest, found.highest)):
+    as_one_row = matrix.ravel("K")[None]
+    found = _core.survey(np.require(as_one_row, requirements="A"))
+    dtype = _integer_type(found.lowest, found.highest) if found.is_whole else None
+    if dtype:
         return matrix.astype(dtype)
     return matrix.astype(np.float32, copy=False) if found.fits_float else matrix
 

@@ -86,6 +86,31 @@ class _Seen:
     def __post_init__(self) -> None:
         self.fitnesses = _fitnesses(self.individuals)
 
+    def follow_order(self, members: list[Any]) -> bool:
+        """If these are the same individuals, in any order, take that order and return True."""
+        if _are_same_objects(members, self.individuals):
+            return True
+        ours = np.fromiter(map(id, self.individuals), np.uintp)
+        theirs = np.fromiter(map(id, members), np.uintp)
+        if not np.array_equal(np.sort(ours), np.sort(theirs)):
+            return False
+        place_when_sorted = np.argsort(np.argsort(theirs))
+        rows = np.argsort(ours)[place_when_sorted].tolist()
+        self.individuals = members
+        self.vectors = [self.vectors[row] for row in rows]
+        self.fitnesses = self.fitnesses and [self.fitnesses[row] for row in rows]
+        self.population.reorder(rows)
+        return True
+
+    def includes(self, other: "_Seen") -> bool:
+        """Whether each of the other's individuals is among these, with the same errors."""
+        row_of = {id(individual): row for row, individual in enumerate(self.individuals)}
+        rows = [row_of.get(id(individual), -1) for individual in other.individuals]
+        ours, theirs = self.population, other.population
+        if -1 in rows or ours.sample_of != theirs.sample_of:
+            return False
+        return np.array_equal(ours.errors[rows], theirs.errors, equal_nan=True)
+
 
 class Selector:
     """DEAP's `select(individuals, k)`. Make one with `selector`, which describes the options."""
@@ -114,7 +139,7 @@ class Selector:
         return self._sampler.cases if self._sampler else None
 
     def __call__(self, individuals: Iterable[Any], k: int) -> list[Any]:
-        """Select parents. Repeated calls on an unchanged population count as one generation.
+        """Select parents. Repeated calls on one population, in any order, count as one generation.
 
         Args:
             individuals: The evaluated population.
@@ -145,6 +170,8 @@ class Selector:
         """
         members = list(individuals)
         seen = self._recognise(members, len(members)) or self._read_last(members)
+        if self._seen and self._seen.includes(seen):
+            seen = self._seen  # the survivors of (μ + λ) were recorded before they were selected
         self._session.finish(seen.population)
         self._seen = seen
 
@@ -179,7 +206,7 @@ class Selector:
         each population's worth of parents. In between, a change shows as a new vector or fitness.
         """
         seen = self._seen
-        if not seen or not _are_same_objects(members, seen.individuals):
+        if not seen or not seen.follow_order(members):
             return None
         vectors = self._vectors(members)
         seen.drawn += k

@@ -28,6 +28,13 @@ class Population:
     parents: list[int] = field(default_factory=list)  # all that were handed out
     selection: Selection | None = None
 
+    def reorder(self, rows: list[int]) -> None:
+        """`rows` holds each of its rows once."""
+        new_row = np.argsort(rows)
+        self.errors = self.errors[rows]
+        self.parents = new_row[self.parents].tolist()
+        self.selection = None
+
 
 class Session:
     """Numbers, selects from and records populations. Users' checkpoints hold its attributes by

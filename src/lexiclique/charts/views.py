@@ -15,7 +15,7 @@ from typing import Any
 import vl_convert
 
 from lexiclique.charts import curves, style, trends
-from lexiclique.exceptions import ConflictError, InputError
+from lexiclique.exceptions import ConflictError, InputError, MixedSamplesError
 from lexiclique.results.fields import Row, tags_of
 from lexiclique.results.groups import NO_TAG, Group
 from lexiclique.results.query import Answers, Query
@@ -116,9 +116,8 @@ class Views:
         drawn."""
         try:
             return list(self._answers.stream("summary", query))
-        except ConflictError as unlike:
-            if query.samples is not None or "between samples" not in str(unlike):
-                raise
+        except MixedSamplesError:
+            pass
         kinds = {
             kind: list(self._answers.stream("summary", replace(query, samples=kind)))
             for kind in (False, True)

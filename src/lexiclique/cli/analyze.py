@@ -68,7 +68,7 @@ def analyze(
     )
     sources = find_sources(paths, say)
     with common.open_catalogue(server, database, create=True) as catalogue:
-        batch = Batch(catalogue, terms, threads, in_flight)
+        batch = Batch(catalogue.backend, terms, threads, in_flight)
         batch.announce = lambda source, first: say(f"{source.path}: the cases are {first.columns}")
         try:
             batch.run(sources, messages)
@@ -140,7 +140,7 @@ def _sum_up(batch: "Batch", files: int) -> None:
     from lexiclique.cli.output import say
 
     runs, generations = len(batch.done), sum(map(len, batch.done.values()))
-    say(f"Stored in {batch.catalogue.location}: runs {runs:,}, generations {generations:,}.")
+    say(f"Stored in {batch.backend.location}: runs {runs:,}, generations {generations:,}.")
     for failure in batch.failures.values():
         say(f"Error: {failure}")
     if batch.failures:

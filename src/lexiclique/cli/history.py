@@ -38,7 +38,7 @@ def _show(
     from lexiclique.results.fields import COLUMNS
 
     with common.open_catalogue(server, database) as catalogue:
-        write_rows(catalogue.stream(kind, query), COLUMNS[kind], form, output)
+        write_rows(catalogue.backend.stream(kind, query), COLUMNS[kind], form, output)
 
 
 @app.command()
@@ -120,6 +120,13 @@ def outcomes(
     by: common.By = None,
     solved: common.Solved = None,
     measure: Annotated[str, Option(help="Or a logged value.")] = "best_total_error",
+    maximize: Annotated[
+        bool | None,
+        Option(
+            "--maximize/--minimize",
+            help="Whether more of the logged value is better. Default: less.",
+        ),
+    ] = None,
     tag: Having = None,
     generations: Generations = None,
     server: Server = None,
@@ -128,7 +135,9 @@ def outcomes(
     output: Output = None,
 ) -> None:
     """Show how many runs solved their problem, and when."""
-    query = make_query(names, tag, generations, measure=measure, by=by, solved=solved)
+    query = make_query(
+        names, tag, generations, measure=measure, by=by, solved=solved, maximize=maximize
+    )
     _show("outcomes", query, server, database, form, output)
 
 

@@ -77,7 +77,7 @@ def delete(
             say("\n".join(found))
             confirm(f"Delete {what}these runs ({len(found):,}) for good?", abort=True, err=True)
         for name in found:
-            catalogue.remove(name, span, only_errors)
+            catalogue.backend.remove(name, span, only_errors)
     say(f"Deleted {what}these runs: {len(found):,}." if what else f"Runs deleted: {len(found):,}.")
 
 
@@ -103,8 +103,8 @@ def copy(
         messages.status("Comparing") as status,
     ):
         copied = copy_runs(
-            origin,
-            destination,
+            origin.backend,
+            destination.backend,
             names or None,
             split_tags(tag),
             prefix,

@@ -2,29 +2,25 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterator
 from typing import Any
-from weakref import WeakSet
 
 from numpy.typing import ArrayLike
 
-from lexiclique.arguments import Indices, Seed, ShouldStop, as_seconds, as_threads
+from lexiclique.arguments import Indices, Seed, as_seconds, as_threads
 from lexiclique.diversity.settings import Request
 from lexiclique.exceptions import NotFoundError
 from lexiclique.graphs.clique import pack_adjacency, unpack_adjacency
 from lexiclique.packing import pack_matrix
 from lexiclique.population import as_errors
 from lexiclique.remote import protocol
-from lexiclique.remote.job import Job, select_on_service, submit, wait_for_all
+from lexiclique.remote.backend import RemoteBackend, without_none
+from lexiclique.remote.job import Job, select_on_service, submit
 from lexiclique.remote.lazy import RemoteLazySelector
 from lexiclique.remote.run import RemoteRun
 from lexiclique.remote.transport import Transport
-from lexiclique.results.entry import Entry, Stored
-from lexiclique.results.fields import Row, Values, as_text
-from lexiclique.results.parcel import Origin, Parcel
-from lexiclique.results.query import Query, Tags, write_generations
-from lexiclique.runs.backend import Opening
+from lexiclique.results.fields import Row, as_text
+from lexiclique.results.query import Tags
 from lexiclique.runs.catalogue import Catalogue
 from lexiclique.selection.lazy import LazySelector
 from lexiclique.selection.parents import Selection
@@ -43,8 +39,6 @@ class Client(Catalogue):
             for a worker when none is running.
     """
 
-    is_remote = True
-
     def __init__(
         self, url: str | None = None, token: str | None = None, patience: float | None = 600
     ) -> None:
@@ -54,8 +48,7 @@ class Client(Catalogue):
             url, token or environment.token, as_seconds(patience, "patience")
         )
         self._call = self.transport.call
-        self.location = self.transport.url
-        self.open_runs = WeakSet()
+        super().__init__(RemoteBackend(self.transport))
         self.busy_runs: set[RemoteRun] = set()  # held, so that `close` waits for their analyses
         secrets.remember(self.location, token)
 
@@ -108,8 +101,8 @@ class Client(Catalogue):
         Args:
             errors: A matrix, which is analyzed outside any run; or the paths of archives, whose
                 runs are stored.
-            **options: Those of `lexiclique.analyze` for a matrix, and of `Database.analyze` for
-                archives.
+            **options: For a matrix, those of `lexiclique.analyze` except `progress` and
+                `should_stop`, which the job replaces. For archives, those of `Database.analyze`.
 
         Returns:
             For a matrix, at once, a `Job` whose `result()` is the `Analysis`. For archives, once
@@ -172,7 +165,7 @@ class Client(Catalogue):
             A dictionary with the page of `jobs`, their `total` number, the `counts` by state, and
             the depth of the `queues`.
         """
-        page = _given(state=state, limit=limit, offset=offset, run=run)
+        page = without_none(state=state, limit=limit, offset=offset, run=run)
         overview: Row = self._call("GET", "jobs", params=page)
         return overview
 
@@ -206,86 +199,6 @@ class Client(Catalogue):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reconnect, (self.location, self.transport.patience)
-
-    def stream(self, kind: str, query: Query) -> Iterator[Row]:
-        if query.is_empty:  # which a URL cannot say
-            return iter([])
-        rows: list[Row] = self._call("GET", kind, params=query.as_parameters(kind))
-        return iter(rows)
-
-    def open(
-        self,
-        run: str,
-        tags: dict[str, str],
-        restart_at: int | None = None,
-        origin: Origin | None = None,
-    ) -> Opening:
-        body = _given(run=run, tags=tags, restart_at=restart_at, origin=origin and asdict(origin))
-        reply = self._call("POST", "runs", json=body)
-        return Opening(reply["run_key"], reply["added_tags"])
-
-    def change_run(
-        self,
-        run: str,
-        tags: dict[str, str] | None = None,
-        remove: Iterable[str] = (),
-        name: str | None = None,
-    ) -> None:
-        self._call("PATCH", "runs", json=_given(run=run, tags=tags, remove=list(remove), name=name))
-
-    def remove(self, run: str, span: range | None, only_matrices: bool) -> None:
-        place = _given(run=run, generations=write_generations(span))
-        self._call("DELETE", "errors" if only_matrices else "runs", params=place)
-
-    def log(
-        self, run: str, key: str | None, generation: int, values: Values, replace: bool
-    ) -> None:
-        body = _given(run=run, run_key=key, generation=generation, values=values, replace=replace)
-        self._call("POST", "log", json=body)
-
-    def read_matrix(self, run: str, generation: int) -> bytes:
-        place = {"run": run, "generation": generation, "format": "packed"}
-        packed: bytes = self._call("GET", "errors", params=place)
-        return packed
-
-    def measure(
-        self, entry: Entry, stored: Stored | None, threads: int, should_stop: ShouldStop
-    ) -> None:
-        job = submit(
-            self.transport, "analyses", entry.options, entry.packed, should_stop=should_stop
-        )
-        job.wait_quietly(should_stop)
-        job.result()
-
-    def measure_again(
-        self, query: Query, given: dict[str, Any], replace: bool, threads: int
-    ) -> dict[str, list[int]]:
-        if query.is_empty:
-            return {}
-        choice = query.as_parameters("history")
-        planned = self._call("POST", "reanalyses", params=choice, json=given | {"replace": replace})
-        wait_for_all(self.transport, planned["jobs"])
-        not_kept: dict[str, list[int]] = planned["not_kept"]
-        return not_kept
-
-    def runs_from(self, identity: str) -> list[str]:
-        names: list[str] = self._call("GET", "origins", params={"identity": identity})
-        return names
-
-    def export(self, run: str, span: range | None, with_matrices: bool) -> Parcel:
-        place = _given(run=run, generations=write_generations(span), matrices=with_matrices)
-        return Parcel.unpack(self._call("GET", "parcels", params=place))
-
-    def receive(self, parcel: Parcel) -> None:
-        headers = {"Content-Type": protocol.PACKED}
-        self._call("POST", "parcels", content=parcel.pack(), headers=headers)
-
-    def disconnect(self) -> None:
-        self.transport.close()
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def _reconnect(url: str, patience: float) -> Client:

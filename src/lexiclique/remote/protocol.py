@@ -20,6 +20,7 @@ DEFAULT_PORT = 8765
 STATUS = {
     exceptions.NotFoundError: 404,
     exceptions.OtherRunError: 409,
+    exceptions.MixedSamplesError: 409,
     exceptions.ConflictError: 409,
     exceptions.TooLargeError: 413,
     exceptions.InputError: 422,

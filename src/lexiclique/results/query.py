@@ -1,9 +1,8 @@
 """Questions about stored history. A local database and a service answer the same ones."""
 
-import numbers
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self, TypeAlias
 
 from lexiclique import limits
@@ -17,7 +16,7 @@ Generations: TypeAlias = int | range | str | None
 By: TypeAlias = str | Iterable[str] | None
 
 _SPAN = re.compile(
-    r"(?P<first>\d{0,20})(?:(?P<dash>-)(?P<last>\d{0,20})(?::(?P<step>[1-9]\d{0,20}))?)?"
+    r"(?P<first>\d{1,20})(?:(?P<dash>-)(?P<last>\d{0,20})(?::(?P<step>[1-9]\d{0,20}))?)?"
 )
 _LAST = limits.GENERATION
 
@@ -31,19 +30,16 @@ def as_generations(generations: Generations) -> range | None:
         if not ascending or ascending[0] < 0:
             raise InputError(f"generations: {ascending!r} is empty, or has a number below 0")
         return _parse_span(_span_text(ascending))
-    # As text, -1 would mean all generations up to 1.
-    if isinstance(generations, numbers.Integral) and generations < 0:
-        raise InputError(f"generations: {generations} is below 0")
     return _parse_span(str(generations))
 
 
 def _parse_span(text: str) -> range:
-    parts = _SPAN.fullmatch(f"-{text}" if text.startswith(":") else text)
-    if not parts or not text:
+    parts = _SPAN.fullmatch(f"0-{text}" if text.startswith(":") else text)
+    if not parts:
         raise InputError(
             f"generations must be like 7, 0-100, 50-, 0-100:10 or :10, or a range, not {text!r}"
         )
-    first = int(parts["first"] or 0)
+    first = int(parts["first"])
     last = int(parts["last"] or _LAST) if parts["dash"] else first
     last = min(last, _LAST)
     step = min(int(parts["step"] or 1), _LAST)
@@ -68,7 +64,7 @@ _PARAMETERS = {
     "history": ("generations",),
     "curves": ("generations", "epsilon"),
     "summary": ("generations", "epsilon", "measure", "by", "facet", "ended", "solved", "samples"),
-    "outcomes": ("generations", "measure", "by", "solved"),
+    "outcomes": ("generations", "measure", "by", "solved", "maximize"),
 }
 
 
@@ -84,6 +80,7 @@ class Query:
     ended: str | None = None
     solved: float | None = None
     samples: bool | None = None
+    maximize: bool | None = None  # whether more of a logged value is better
 
     @classmethod
     def of(
@@ -99,6 +96,7 @@ class Query:
         ended: str | None = None,
         solved: float | None = None,
         samples: bool | None = None,
+        maximize: bool | None = None,
     ) -> Self:
         if ended not in (None, "drop", "carry"):
             raise InputError(f"ended must be 'drop' or 'carry', not {ended!r}")
@@ -113,7 +111,14 @@ class Query:
             ended=ended,
             solved=None if solved is None else as_number(solved, "solved"),
             samples=None if samples is None else as_flag(samples, "samples"),
+            maximize=None if maximize is None else as_flag(maximize, "maximize"),
         )
+
+    def from_generation_zero(self) -> Self:
+        """This query, with every generation up to its last."""
+        if self.generations is None:
+            return self
+        return replace(self, generations=range(self.generations[-1] + 1))
 
     @property
     def is_empty(self) -> bool:

@@ -53,8 +53,8 @@ class _Run:
 class Archive:
     """The files that share one name. A column or a key may split them into several runs."""
 
-    def __init__(self, catalogue: Backend, files: list[Source], terms: Terms) -> None:
-        self._catalogue = catalogue
+    def __init__(self, backend: Backend, files: list[Source], terms: Terms) -> None:
+        self._backend = backend
         self._files = files
         self._terms = terms
         self._runs: dict[str, _Run] = {}  # by the name that the reader gives
@@ -124,7 +124,7 @@ class Archive:
         first, terms = self._files[0], self._terms
         origin = Origin(first.identity + read_as.removeprefix(first.run), first.real_path)
         name = self._name_for(read_as, origin)
-        stored = self._catalogue.find(name) or Parcel(name)
+        stored = self._backend.find(name) or Parcel(name)
         check_tags(name, stored.tags, terms.tags)
         if not terms.replace:
             _refuse_other_file(stored, origin)
@@ -137,14 +137,14 @@ class Archive:
         """The same file is the same run, under any name, unless a prefix asks for another."""
         prefix = self._terms.prefix
         name = as_text(prefix + read_as, "run")
-        from_same_file = self._catalogue.runs_from(origin.identity)
+        from_same_file = self._backend.runs_from(origin.identity)
         known = [each for each in from_same_file if each.startswith(prefix)]
         return known[0] if known and name not in known else name
 
     def _open(self, run: _Run) -> None:
         is_current = run.tags.items() <= run.stored.tags.items() and run.origin == run.stored.origin
         if not run.is_opened and not is_current:
-            opening = self._catalogue.open(run.stored.run, run.tags, origin=run.origin)
+            opening = self._backend.open(run.stored.run, run.tags, origin=run.origin)
             run.stored = replace(run.stored, key=opening.key)
         run.is_opened = True
 
@@ -195,7 +195,7 @@ class Archive:
         for number in numbers:
             stored.generations.pop(number, None)
         for span in reversed(spans):
-            self._catalogue.remove(stored.run, span, only_matrices=False)
+            self._backend.remove(stored.run, span, only_matrices=False)
 
 
 def _refuse_other_file(stored: Parcel, origin: Origin) -> None:

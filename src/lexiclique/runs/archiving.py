@@ -63,7 +63,7 @@ class _Position:
 class Batch:
     """A bad file is noted in `failures`, and the others go on."""
 
-    catalogue: Backend
+    backend: Backend
     terms: Terms
     threads: int | None = None
     in_flight: int = 16  # jobs on a service
@@ -90,13 +90,13 @@ class Batch:
     def rows(self) -> Iterator[Row]:
         """The history of the generations that were read."""
         names = tuple(self.done) if len(self.done) <= _NAMES_IN_A_QUERY else None
-        for row in self.catalogue.stream("history", Query(names)):
+        for row in self.backend.stream("history", Query(names)):
             if row["generation"] in self.done.get(row["run"], ()):
                 yield row
 
     def _measure_all(self, items: Iterator[_Item]) -> None:
         cores = as_threads(self.threads)
-        at_once = self.in_flight if self.catalogue.is_remote else cores
+        at_once = self.in_flight if self.backend.is_remote else cores
         stopping = threading.Event()
         unfinished: dict[Future[None], _Item] = {}
         with ThreadPoolExecutor(at_once) as pool:
@@ -106,7 +106,7 @@ class Batch:
                 for item in chain(_drain(first), items):
                     entry, stored = item.step.entry, item.step.stored
                     future = pool.submit(
-                        self.catalogue.measure, entry, stored, threads, stopping.is_set
+                        self.backend.measure, entry, stored, threads, stopping.is_set
                     )
                     unfinished[future] = item
                     self._collect(unfinished, most_left=at_once + 1)
@@ -139,7 +139,7 @@ class Batch:
 
     def _read_archive(self, files: list[Source]) -> Iterator[_Item]:
         """The generations that need analyzing. The others count as done."""
-        archive = Archive(self.catalogue, files, self.terms)
+        archive = Archive(self.backend, files, self.terms)
         is_announced = False
         for source, reading in plan_reading(files, self.terms.reading):
             position = _Position()
@@ -214,14 +214,14 @@ def expand(paths: Paths) -> list[Path]:
 
 
 def analyze_archives(
-    catalogue: Backend,
+    backend: Backend,
     paths: Paths,
     threads: int | None = None,
     progress: bool = True,
     **options: Any,
 ) -> Table:
     warn = partial(warnings.warn, category=ArchiveWarning, stacklevel=2)
-    batch = Batch(catalogue, as_terms(warn, **options), threads)
+    batch = Batch(backend, as_terms(warn, **options), threads)
     batch.run(find_sources(expand(paths), warn), Console(stderr=True) if progress else None)
     if batch.failures:
         failures = list(batch.failures.values())

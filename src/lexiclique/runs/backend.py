@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakSet
 
 from lexiclique.arguments import ShouldStop
 from lexiclique.exceptions import NotFoundError
@@ -23,7 +22,6 @@ class Opening:
 class Backend(ABC):
     location: str
     is_remote = False
-    open_runs: WeakSet[Any]
 
     def find(self, run: str) -> Parcel | None:
         """All that is stored of a run, without the matrices' values; None if it is unknown."""

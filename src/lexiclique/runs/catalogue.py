@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakSet
 
 from lexiclique import limits
 from lexiclique.arguments import as_count, as_flag, as_threads
 from lexiclique.diversity.settings import Request
-from lexiclique.exceptions import HistoryWarning
+from lexiclique.exceptions import HistoryWarning, InputError
 from lexiclique.packing import unpack_matrix
 from lexiclique.population import Errors
 from lexiclique.results.entry import Keep
@@ -24,8 +25,14 @@ from lexiclique.system.files import Paths, write_whole
 _RUNS_NAMED = 5  # in a warning
 
 
-class Catalogue(Backend):
+class Catalogue:
     """The queries and changes that `Database` and `Client` share."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.location = backend.location
+        self.is_remote = backend.is_remote
+        self.open_runs: WeakSet[Any] = WeakSet()
 
     def history(
         self, runs: Runs = None, tags: Tags = None, generations: Generations = None
@@ -41,7 +48,7 @@ class Catalogue(Backend):
             A row for each run and generation: its measures, logged values and tags. The measures
             are None while its analysis is pending.
         """
-        return Table(self.stream("history", Query.of(runs, tags, generations)))
+        return Table(self.backend.stream("history", Query.of(runs, tags, generations)))
 
     def curves(
         self,
@@ -62,7 +69,9 @@ class Catalogue(Backend):
             A row for each run, generation and ε: `k`, `k_upper`, `exact`, the `bound` and its
             terms, the settings and the tags.
         """
-        return Table(self.stream("curves", Query.of(runs, tags, generations, epsilon=epsilon)))
+        return Table(
+            self.backend.stream("curves", Query.of(runs, tags, generations, epsilon=epsilon))
+        )
 
     def runs(self, runs: Runs = None, tags: Tags = None) -> Table:
         """List the stored runs.
@@ -75,7 +84,7 @@ class Catalogue(Backend):
             A row for each run: how many `generations` it has, how many are `unproved`, `pending`
             or `missing`, the `kept_bytes` of its matrices, and its tags.
         """
-        return Table(self.stream("runs", Query.of(runs, tags)))
+        return Table(self.backend.stream("runs", Query.of(runs, tags)))
 
     def summary(
         self,
@@ -105,7 +114,9 @@ class Catalogue(Backend):
             samples: True for down-sampled generations alone, False for full ones alone.
 
         Returns:
-            Rows. Where a value is unproved, the true median lies from `median` to `median_upper`.
+            Rows with `q1`, `median` and `q3`. Where `exact` is false, a value is unproved, and the
+            true median lies from `median` to `median_upper`. `runs` counts the values, `carried`
+            those of runs that have ended, and `absent` the runs that skip this generation.
 
         Raises:
             ConflictError: The runs differ in something that the measure depends on.
@@ -122,7 +133,7 @@ class Catalogue(Backend):
             solved=solved,
             samples=samples,
         )
-        return Table(self.stream("summary", query))
+        return Table(self.backend.stream("summary", query))
 
     def outcomes(
         self,
@@ -132,6 +143,7 @@ class Catalogue(Backend):
         tags: Tags = None,
         generations: Generations = None,
         measure: str = "best_total_error",
+        maximize: bool | None = None,
     ) -> Table:
         """How many runs of each group solved their problem, and when.
 
@@ -139,15 +151,20 @@ class Catalogue(Backend):
             by: A tag, or a list of tags.
             solved: A run is solved once `measure` is this or better. The default is 0, but runs
                 that maximize need it given. The best total of a down-sample never counts.
-            runs, tags, generations: Which to use, as in `history`.
-            measure: `best_total_error`, or a logged value of which less is better.
+            runs, tags: Which to use, as in `history`.
+            generations: Judge the runs as they stood at the last of these, such as `0-100`.
+            measure: `best_total_error`, or a logged value such as a test error.
+            maximize: Whether more of the logged value is better, as with an accuracy. By default
+                less is, but runs that maximize need it given.
 
         Returns:
             A row for each group: `runs`, `solved`, their `rate` with its 95% interval, and the
             quartiles of the solving generation. `unknown` counts runs with nothing to judge by.
         """
-        query = Query.of(runs, tags, generations, measure=measure, by=by, solved=solved)
-        return Table(self.stream("outcomes", query))
+        query = Query.of(
+            runs, tags, generations, measure=measure, by=by, solved=solved, maximize=maximize
+        )
+        return Table(self.backend.stream("outcomes", query))
 
     def errors(self, run: str, generation: int) -> Errors:
         """Read a generation's kept matrix.
@@ -163,7 +180,7 @@ class Catalogue(Backend):
             NotFoundError: There is no such generation, or its matrix is not kept.
         """
         number = as_count(generation, "generation", 0, limits.GENERATION)
-        return _widened(unpack_matrix(self.read_matrix(as_text(run, "run"), number)))
+        return _widened(unpack_matrix(self.backend.read_matrix(as_text(run, "run"), number)))
 
     def reanalyze(
         self,
@@ -179,7 +196,8 @@ class Catalogue(Backend):
 
         Args:
             runs, tags, generations: Which to measure, as in `history`.
-            replace: Allow settings that change the stored figures.
+            replace: Allow settings that change the stored figures. Given `epsilons` then take
+                the place of the stored ones.
             threads: The cores to use in a local database; by default all.
             **settings: Those of `lexiclique.analyze`; any that is not given stays as it is. A
                 longer `time_limit`, more `measures` and more `epsilons` add to what is stored.
@@ -192,17 +210,17 @@ class Catalogue(Backend):
         query = Query.of(runs, tags, generations)
         checked = Request.of(**settings).options
         given = {name: checked[name] for name in settings}
-        not_kept = self.measure_again(
+        not_kept = self.backend.measure_again(
             query, given, as_flag(replace, "replace"), as_threads(threads)
         )
         if not_kept:
             warnings.warn(_describe_not_kept(not_kept), HistoryWarning, stacklevel=2)
-        return Table(self.stream("history", query))
+        return Table(self.backend.stream("history", query))
 
     def _analyze_archives(self, paths: Paths, **options: Any) -> Table:
         from lexiclique.runs.archiving import analyze_archives  # the readers are slow to import
 
-        return analyze_archives(self, paths, **options)
+        return analyze_archives(self.backend, paths, **options)
 
     def report(
         self,
@@ -227,8 +245,11 @@ class Catalogue(Backend):
         from lexiclique.charts.report import write_report  # needs the charts extra
 
         query = Query.of(runs, tags, generations, by=by, facet=facet, solved=solved)
-        write_whole([write_report(self, query).encode()], Path(path))
-        return Path(path)
+        file = Path(path)
+        if file.suffix.lower() in (".pdf", ".png", ".svg"):
+            raise InputError(f"{file}: a report is an HTML file; lexiclique.charts makes pictures")
+        write_whole([write_report(self.backend, query).encode()], file)
+        return file
 
     def copy(
         self, to: "Catalogue", runs: Runs = None, tags: Tags = None, prefix: str = ""
@@ -246,7 +267,9 @@ class Catalogue(Backend):
         Raises:
             ConflictError: Another run has one of the names there. Nothing is copied.
         """
-        return copy_runs(self, to, runs, tags, prefix)
+        if not isinstance(to, Catalogue):
+            raise InputError(f"to must be a Database or a Client, such as Database({to!r:.60})")
+        return copy_runs(self.backend, to.backend, runs, tags, prefix)
 
     def tag(self, run: str, tags: Tags = None, remove: Iterable[str] = ()) -> None:
         """Set, change or remove tags of one run.
@@ -256,7 +279,7 @@ class Catalogue(Backend):
             tags: The tags to set. Their values become text.
             remove: The names of tags to remove.
         """
-        self.change_run(as_text(run, "run"), tags=as_tags(tags), remove=as_names(remove))
+        self.backend.change_run(as_text(run, "run"), tags=as_tags(tags), remove=as_names(remove))
 
     def rename(self, run: str, name: str) -> None:
         """Rename a run. Whoever is recording it can go on.
@@ -265,7 +288,7 @@ class Catalogue(Backend):
             run: The run's exact name.
             name: Its new name, which no other run may have.
         """
-        self.change_run(as_text(run, "run"), name=as_text(name, "name"))
+        self.backend.change_run(as_text(run, "run"), name=as_text(name, "name"))
 
     def delete(self, run: str, generations: Generations = None) -> None:
         """Delete a run or some of its generations, with their matrices, logged values and jobs.
@@ -274,7 +297,7 @@ class Catalogue(Backend):
             run: The run's exact name.
             generations: A number, a range, or text such as `50-`; by default the whole run.
         """
-        self.remove(as_text(run, "run"), as_generations(generations), only_matrices=False)
+        self.backend.remove(as_text(run, "run"), as_generations(generations), only_matrices=False)
 
     def drop_errors(self, run: str, generations: Generations = None) -> None:
         """Delete a run's kept matrices, to free their space. Its figures stay.
@@ -283,7 +306,7 @@ class Catalogue(Backend):
             run: The run's exact name.
             generations: A number, a range, or text such as `50-`; by default all.
         """
-        self.remove(as_text(run, "run"), as_generations(generations), only_matrices=True)
+        self.backend.remove(as_text(run, "run"), as_generations(generations), only_matrices=True)
 
     def close(self) -> None:
         """Wait for the analyses of what its runs have recorded, and disconnect."""
@@ -294,7 +317,7 @@ class Catalogue(Backend):
 
     def __exit__(self, *outcome: Any) -> None:
         leaving = ExitStack()
-        leaving.callback(self.disconnect)
+        leaving.callback(self.backend.disconnect)
         for run in list(self.open_runs):
             leaving.push(run)
         leaving.__exit__(*outcome)
@@ -309,7 +332,7 @@ class Catalogue(Backend):
         keep = Keep.of(keep_errors)
         if restart_at is not None:
             restart_at = as_count(restart_at, "restart_at", 0, limits.GENERATION)
-        return name, self.open(as_text(name, "run"), as_tags(tags), restart_at), keep
+        return name, self.backend.open(as_text(name, "run"), as_tags(tags), restart_at), keep
 
 
 def _widened(matrix: Errors) -> Errors:

@@ -1,36 +1,17 @@
 """History in a database, with no server."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-from weakref import WeakSet
 
-from lexiclique.arguments import ShouldStop
-from lexiclique.exceptions import NotFoundError
-from lexiclique.results.entry import Entry, Stored
-from lexiclique.results.fields import Row, Values, as_text
-from lexiclique.results.parcel import Origin, Parcel
-from lexiclique.results.query import Generations, Query, Runs, Tags
+from lexiclique.results.fields import Row, as_text
+from lexiclique.results.query import Generations, Runs, Tags
 from lexiclique.results.table import Table
-from lexiclique.runs.backend import Opening
 from lexiclique.runs.catalogue import Catalogue
+from lexiclique.runs.local_backend import LocalBackend
 from lexiclique.runs.local_run import LocalRun
 from lexiclique.store import (
-    analyses,
-    checkpoints,
-    jobs,
-    logged,
-    matrices,
-    parcels,
     people,
-    queries,
-    reanalyses,
 )
-from lexiclique.store import history as changes
-from lexiclique.store import runs as run_rows
-from lexiclique.store.analyses import Effort
 from lexiclique.store.connection import Store, public_form
 from lexiclique.system import secrets
 from lexiclique.system.environment import read_environment
@@ -48,13 +29,14 @@ class Database(Catalogue):
         create: Whether to make a file that is missing.
     """
 
+    backend: LocalBackend
+
     def __init__(self, url: Location = None, create: bool = True) -> None:
         address = os.fspath(url or read_environment().database_url)
         self.store = Store(address, create)
+        super().__init__(LocalBackend(self.store))
         if url:
-            self._require_database()
-        self.location = self.store.name
-        self.open_runs = WeakSet()
+            self.backend.require_database()
         if self.store.engine.name == "postgresql":
             secrets.remember(self.store.public_url, address)
 
@@ -102,7 +84,7 @@ class Database(Catalogue):
         Returns:
             The token. Only its hash is stored, so it cannot be shown again.
         """
-        self._require_database()
+        self.backend.require_database()
         with self.store.writing() as connection:
             return people.add_token(connection, as_text(name, "name"))
 
@@ -122,118 +104,6 @@ class Database(Catalogue):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self.store.public_url,)
-
-    def stream(self, kind: str, query: Query) -> Iterator[Row]:
-        return queries.stream(self.store, kind, query)
-
-    def open(
-        self,
-        run: str,
-        tags: dict[str, str],
-        restart_at: int | None = None,
-        origin: Origin | None = None,
-    ) -> Opening:
-        self._require_database()
-        with self.store.writing() as connection:
-            locked = run_rows.lock(connection, run, create=True)
-            added = run_rows.add_tags(connection, locked, tags)
-            if restart_at is not None:
-                changes.restart(connection, locked, restart_at)
-            if origin:
-                run_rows.set_origin(connection, locked, origin)
-        return Opening(locked.key, added)
-
-    def change_run(
-        self,
-        run: str,
-        tags: dict[str, str] | None = None,
-        remove: Iterable[str] = (),
-        name: str | None = None,
-    ) -> None:
-        with self.store.writing() as connection:
-            locked = run_rows.lock(connection, run)
-            run_rows.set_tags(connection, locked, tags or {}, remove)
-            if name:
-                changes.rename(connection, locked, name)
-
-    def remove(self, run: str, span: range | None, only_matrices: bool) -> None:
-        with self.store.writing() as connection:
-            locked = run_rows.lock(connection, run)
-            if only_matrices:
-                matrices.drop(connection, locked, span)
-                checkpoints.drop(connection, locked.id, span)
-            elif span is None:
-                changes.delete_run(connection, locked)
-            else:
-                changes.delete_generations(connection, locked, span)
-        self.store.shrink()
-
-    def log(
-        self, run: str, key: str | None, generation: int, values: Values, replace: bool
-    ) -> None:
-        with self.store.writing() as connection:
-            locked = run_rows.lock(connection, run, key, create=True)
-            logged.add(connection, locked, generation, values, replace)
-
-    def read_matrix(self, run: str, generation: int) -> bytes:
-        with self.store.reading() as connection:
-            parcel = parcels.export(connection, run, changes.only(generation), with_matrices=True)
-        if generation not in parcel.generations:
-            raise NotFoundError(f"the run {run!r} has no generation {generation}")
-        if generation not in parcel.matrices:
-            raise NotFoundError(
-                f"the matrix of generation {generation} of run {run!r} is not kept; see keep_errors"
-            )
-        return parcel.matrices[generation].packed
-
-    def measure(
-        self, entry: Entry, stored: Stored | None, threads: int, should_stop: ShouldStop
-    ) -> None:
-        analyses.measure_archived(self.store, entry, stored, Effort(threads, should_stop))
-
-    def measure_again(
-        self, query: Query, given: dict[str, Any], replace: bool, threads: int
-    ) -> dict[str, list[int]]:
-        with self.store.writing() as connection:
-            planned = reanalyses.plan(connection, query, given, replace, jobs.LOCAL)
-        self._complete_all(planned.jobs, threads)
-        return planned.not_kept
-
-    def runs_from(self, identity: str) -> list[str]:
-        with self.store.reading() as connection:
-            return run_rows.with_origin(connection, identity)
-
-    def export(self, run: str, span: range | None, with_matrices: bool) -> Parcel:
-        with self.store.snapshot() as connection:
-            return parcels.export(connection, run, span, with_matrices)
-
-    def receive(self, parcel: Parcel) -> None:
-        self._require_database()
-        parcel.check_matrices()
-        with self.store.writing() as connection:
-            parcels.receive(connection, parcel, jobs.LOCAL)
-
-    def disconnect(self) -> None:
-        self.store.close()
-
-    def _complete_all(self, job_ids: list[str], threads: int) -> None:
-        stopping = threading.Event()
-        threads_each = max(1, threads // max(1, len(job_ids)))  # few jobs get more cores each
-
-        def complete(job_id: str) -> None:
-            analyses.complete_here(self.store, job_id, threads_each, stopping.is_set)
-
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                list(pool.map(complete, job_ids))  # raises the first failure
-            finally:
-                stopping.set()
-                pool.shutdown(cancel_futures=True)
-
-    def _require_database(self) -> None:
-        """A missing file reads as empty, but whatever is written to it would be lost."""
-        if self.store.is_missing:
-            raise NotFoundError(f"there is no database at {self.store.name}")
 
 
 def _reopen(public_url: str) -> Database:
@@ -260,8 +130,9 @@ def open_run(
         database: A file, a URL, a `Database` or a `Client`; by default as for `Database`.
         restart_at: The run goes on from a checkpoint, so this generation and all later ones are
             dropped. 0 starts it afresh.
-        keep_errors: True keeps every matrix, and False each only until it is proved. "auto" keeps
-            up to 100 MB, thinned evenly over the generations beyond that.
+        keep_errors: Which matrices are kept, for `reanalyze`. "auto" keeps up to 100 MB, thinned
+            evenly over the generations beyond that. True keeps every one, False each until its k is
+            proved, and "never" each until it is analyzed.
 
     Returns:
         The run, with `record`, `analyze`, `select` and `log`. Use it in a `with` block.
@@ -271,7 +142,10 @@ def open_run(
 
 
 def history(
-    runs: Runs = None, tags: Tags = None, generations: Generations = None, database: Location = None
+    runs: Runs = None,
+    tags: Tags = None,
+    generations: Generations = None,
+    database: Location | Catalogue = None,
 ) -> Table:
     """The stored figures of each generation. `Database` has the other queries.
 
@@ -279,10 +153,12 @@ def history(
         runs: A name, a pattern such as `lexicase/*`, or a list of them; by default all.
         tags: Keep the runs whose tags have these values, or one of a list of them.
         generations: A number, a range, or text such as `0-100:10`; by default all.
-        database: A file or a URL; by default as for `Database`.
+        database: A file, a URL, a `Database` or a `Client`; by default as for `Database`.
 
     Returns:
         A row for each run and generation: its measures, logged values and tags.
     """
+    if isinstance(database, Catalogue):
+        return database.history(runs, tags, generations)
     with Database(database, create=False) as opened:
         return opened.history(runs, tags, generations)

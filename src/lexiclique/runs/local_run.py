@@ -70,7 +70,7 @@ class LocalRun(Run):
         try:
             super().__exit__(kind, error, trace)
         finally:
-            self.catalogue.disconnect()
+            self.catalogue.backend.disconnect()
 
     def _current_name(self) -> str:
         """The run may have been renamed since it was opened. Empty if it has been deleted."""
@@ -80,7 +80,9 @@ class LocalRun(Run):
 
     def _stored_analysis(self, entry: Entry) -> Analysis:
         name = self._current_name() or self.name
-        parcel = self.catalogue.export(name, history.only(entry.generation), with_matrices=False)
+        parcel = self.catalogue.backend.export(
+            name, history.only(entry.generation), with_matrices=False
+        )
         stored = parcel.generations.get(entry.generation)
         is_ours = stored and stored.is_of_same_matrix(entry.outline)
         if not stored or not is_ours or stored.remaining(entry.task.request):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from lexiclique import limits
@@ -14,7 +15,8 @@ from lexiclique.arguments import Indices, Seed, as_count, as_flag, as_threads
 from lexiclique.exceptions import LexicliqueError, OtherRunError
 from lexiclique.results.entry import Entry, Keep
 from lexiclique.results.fields import Values, as_values
-from lexiclique.runs.backend import Backend, Opening
+from lexiclique.runs.backend import Opening
+from lexiclique.runs.catalogue import Catalogue
 from lexiclique.selection.parents import Selection
 from lexiclique.selection.statistics import selection_statistics
 
@@ -28,7 +30,7 @@ class Run(ABC):
 
     is_remote = False
 
-    def __init__(self, catalogue: Backend, name: str, opening: Opening, keep: Keep) -> None:
+    def __init__(self, catalogue: Catalogue, name: str, opening: Opening, keep: Keep) -> None:
         self.catalogue = catalogue
         self.name = name
         self._opening = opening
@@ -36,6 +38,8 @@ class Run(ABC):
         self._accepted: set[int] = set()  # the generations that this object has stored
         self._is_other_run = False  # it has conflicted with the stored run of its name
         self._deferred: dict[int, Callable[[], Values]] = {}
+        self._selected_from: tuple[int, str] | None = None  # the latest generation and its digest
+        self._parents: dict[tuple[int, bytes], Indices] = {}  # of each selection from it
         _latest[catalogue.location, opening.key] = self
 
     def record(
@@ -74,7 +78,8 @@ class Run(ABC):
 
         Args:
             errors, n, method, seed, maximize, threads, **options: As in `lexiclique.select`.
-            generation: The number to record the errors under; by default nothing is recorded.
+            generation: The number to record the errors under; by default nothing is recorded. If
+                you select from it again, its statistics cover the parents of all those calls.
             analysis: The settings for recording it, as in `record`.
             sample_of: If the columns are a down-sample: how many cases there are in all.
 
@@ -88,9 +93,11 @@ class Run(ABC):
         settings = {"maximize": maximize, "sample_of": sample_of, **(analysis or {})}
         entry, analysis_threads = self._entry(selection.matrix, generation, settings)
         with self._storing(entry):
-            return self._select_and_record(
+            parents = self._select_and_record(
                 selection, options, as_threads(threads), entry, analysis_threads
             )
+        self._pool_statistics(entry, selection, parents)
+        return parents
 
     def log(self, /, generation: int, replace: bool = False, **values: Any) -> None:
         """Store numbers of your own, as in `run.log(7, size=31.5, test_error=4)`.
@@ -115,7 +122,7 @@ class Run(ABC):
         with self._watching_for_other_run(number):
             checked = as_values(values)
             replace = as_flag(replace, "replace")
-            self.catalogue.log(self.name, self._opening.key, number, checked, replace)
+            self.catalogue.backend.log(self.name, self._opening.key, number, checked, replace)
 
     def log_later(self, generation: int, values: Callable[[], Values]) -> None:
         """Log `values()` just before the next generation is recorded, or on `wait`. This is for
@@ -179,7 +186,7 @@ class Run(ABC):
         self._accepted.add(entry.generation)
         if entry.replace and self._is_other_run:
             self._is_other_run = False
-            self.catalogue.open(self.name, self._opening.added_tags)
+            self.catalogue.backend.open(self.name, self._opening.added_tags)
 
     @contextmanager
     def _watching_for_other_run(self, generation: int) -> Iterator[None]:
@@ -191,8 +198,22 @@ class Run(ABC):
             if generation not in self._accepted and not self._is_other_run:
                 self._is_other_run = True
                 with suppress(LexicliqueError):
-                    self.catalogue.change_run(self.name, remove=self._opening.added_tags)
+                    self.catalogue.backend.change_run(self.name, remove=self._opening.added_tags)
             raise
+
+    def _pool_statistics(self, entry: Entry, selection: Selection, parents: Indices) -> None:
+        """Each selection stores its own statistics, so further ones must put the whole right."""
+        place = entry.generation, entry.outline.digest
+        if place != self._selected_from:
+            self._selected_from, self._parents = place, {}
+        # A call that is merely repeated counts once.
+        self._parents[selection.seed, parents.tobytes()] = parents.copy()
+        if len(self._parents) > 1:
+            pooled = np.concatenate(list(self._parents.values()))
+            statistics = selection_statistics(selection.matrix, selection.maximize, pooled)
+            self.catalogue.backend.log(
+                self.name, self._opening.key, entry.generation, statistics, False
+            )
 
     def _select(self, selection: Selection, options: dict[str, Any], threads: int) -> Indices:
         return selection.draw(threads)
@@ -222,7 +243,7 @@ class Run(ABC):
         """After Ctrl-C, stop waiting and working. What is stored stays, and stays pending."""
 
 
-def _restore(kind: type[Run], catalogue: Backend, name: str, opening: Opening, keep: Keep) -> Run:
+def _restore(kind: type[Run], catalogue: Catalogue, name: str, opening: Opening, keep: Keep) -> Run:
     """An unpickled run is the one that is open in this process, if there is one."""
     opened = _latest.get((catalogue.location, opening.key))
     return opened or kind(catalogue, name, replace(opening, added_tags={}), keep)

@@ -45,6 +45,15 @@ def select(
         threads: The cores to use; by default all.
         **options: The method's. Every method also takes `cases`, the columns to use, and `elites`,
             how many of the parents are the individuals with the least total error.
+            weights: One for each case: how early it tends to be drawn.
+            epsilon: How far behind the best an error may be; one number, or one for each case.
+            batch_size: The cases in one step, which keeps the best mean on them.
+            threshold: Keep all whose mean error is this or better, if any is.
+            cohorts: The parts that the rows and the cases are split into.
+            alpha: The power to which the approximate probabilities are raised.
+            pressure: The spread of the cases' random weights. More is closer to lexicase.
+            relaxed: Weigh each case's z-scores, which suits regression.
+            tournament_size: The entrants, drawn with replacement.
 
     Returns:
         The parents' rows, in random order.
@@ -59,9 +68,8 @@ class Events:
     parents: Indices
     cases_used: Indices
     evaluations: Indices  # the pool's size, summed over the cases used
-    deciding_case: (
-        Indices  # the last that narrowed the pool (of a batch, its first); −1 if none did
-    )
+    # The last case that narrowed the pool, or of a batch its first; −1 if none did.
+    deciding_case: Indices
 
 
 def selection_events(
@@ -148,7 +156,8 @@ class Selection:
         elif plan.method == "cohort":
             parents = self._draw_by_cohort(matrix, n, threads, should_stop)
         else:
-            parents = getattr(_core, plan.method)(call, *map(plan.option, method.options))
+            select_in_core = getattr(_core, plan.method)
+            parents = select_in_core(call, *map(plan.option, method.options))
         if plan.elites:
             parents = np.concatenate([parents, self._elites(matrix, threads)])
         if plan.elites or plan.method == "cohort":
@@ -168,10 +177,9 @@ class Selection:
     ) -> Indices:
         individuals, cases = matrix.shape
         plan = self.plan
-        row_parts = np.array_split(
-            self._shuffled(individuals, _COHORT_ROWS), plan.option("cohorts")
-        )
-        case_parts = np.array_split(self._shuffled(cases, _COHORT_CASES), plan.option("cohorts"))
+        cohorts = plan.option("cohorts")
+        row_parts = np.array_split(self._shuffled(individuals, _COHORT_ROWS), cohorts)
+        case_parts = np.array_split(self._shuffled(cases, _COHORT_CASES), cohorts)
         parents, rows_done = [], 0
         for number, (rows, own_cases) in enumerate(zip(row_parts, case_parts, strict=True)):
             share = (rows_done + len(rows)) * n // individuals - rows_done * n // individuals
@@ -180,5 +188,6 @@ class Selection:
             weights = None if plan.weights is None else plan.weights[own_cases]
             seed = _core.derive_seed(self.seed, _FIRST_COHORT + number)
             call = Draw(part, self.maximize, share, seed, threads, should_stop)
-            parents.append(rows[_core.lexicase(call, Plan("lexicase", weights=weights).for_core())])
+            narrowing = Plan("lexicase", weights=weights).for_core()
+            parents.append(rows[_core.lexicase(call, narrowing)])
         return np.concatenate(parents)

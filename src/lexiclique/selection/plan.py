@@ -59,7 +59,7 @@ def check_names(method: Any, options: dict[str, Any]) -> dict[str, Any]:
     for name in METHODS[method].required:
         if options.get(name) is None:
             raise InputError(f"method {method!r} needs {name}")
-    return options and {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def make_plan(shape: tuple[int, ...], n: int, method: Any, options: dict[str, Any]) -> Plan:
@@ -124,6 +124,7 @@ def _as_cases(given: Any, cases: int) -> Indices:
     if outside.size:
         raise InputError(f"cases holds {outside[0]}, but the indices run from 0 to {cases - 1}")
     chosen = chosen.astype(np.int64)
-    if (counts := np.bincount(chosen)).max() > 1:
+    counts = np.bincount(chosen)
+    if counts.max() > 1:
         raise InputError(f"cases holds {counts.argmax()} twice; to favour a case, give weights")
     return chosen

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from lexiclique.diversity.measures import FIGURES
 from lexiclique.diversity.settings import Settings
-from lexiclique.exceptions import ConflictError
+from lexiclique.exceptions import ConflictError, MixedSamplesError
 from lexiclique.results.groups import Group
 from lexiclique.results.query import Query
 from lexiclique.store.generations import read_settings, read_tolerance
@@ -63,7 +63,7 @@ def _refuse_samples_among_full(
     examples = {kind.sample_of is not None: kind for kind in kinds}
     if len(examples) > 1:
         sample, full = examples[True], examples[False]
-        raise ConflictError(
+        raise MixedSamplesError(
             f"{measure} cannot be compared between samples and full generations: "
             f"{members[sample.run_id].name!r} has samples of {sample.cases:,} of "
             f"{sample.sample_of:,} cases, and {members[full.run_id].name!r} has generations on all "

@@ -170,6 +170,12 @@ def _absolute_path(address: sql.URL) -> str:
     return str(Path(address.database or "").absolute())
 
 
+def _file_url(path: str) -> sql.URL:
+    if path.startswith("~/"):
+        path = str(Path(path).expanduser())
+    return sql.URL.create("sqlite", database=path)
+
+
 def _parse(url: str) -> sql.URL:
     """No message quotes the URL, which may hold a password."""
     if "://" not in url and _NOT_A_FILE.search(url) and not Path(url).exists():
@@ -178,7 +184,7 @@ def _parse(url: str) -> sql.URL:
             "postgresql://USER:PASSWORD@HOST:PORT/NAME, or a file as sqlite:///PATH"
         )
     try:
-        address = sql.make_url(url) if "://" in url else sql.URL.create("sqlite", database=url)
+        address = sql.make_url(url) if "://" in url else _file_url(url)
     except (sql.exc.ArgumentError, ValueError):
         raise InputError("the database URL cannot be parsed") from None
     backend = address.get_backend_name()

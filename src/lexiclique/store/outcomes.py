@@ -23,16 +23,14 @@ _Z = NormalDist().inv_cdf(0.975)  # for a 95% interval
 
 
 def outcomes(store: Store, found: list[Found], query: Query) -> list[Row]:
+    query = query.from_generation_zero()  # a run that was solved earlier still is
     measure = query.measure or BEST
     run_ids = [run.id for run in found]
     if measure in FIGURES and measure != BEST:
         raise InputError(f"measure must be {BEST} or a logged value, not {measure!r}")
     with store.reading() as connection:
         check_measure(connection, measure, run_ids)
-        if measure == BEST and query.solved is None and _any_maximizes(connection, run_ids):
-            raise InputError(
-                "these runs maximize, so give the total that counts as solved (solved)"
-            )
+        _require_clear_goal(connection, measure, run_ids, query)
         solved_at = solving_generations(connection, measure, run_ids, query)
         last = _last_generations(connection, measure, run_ids, query)
         judged = _runs_to_judge(connection, measure, run_ids, query)
@@ -60,6 +58,22 @@ def outcomes(store: Store, found: list[Found], query: Query) -> list[Row]:
         }
         rows.append(group.beside(row))
     return rows
+
+
+def _require_clear_goal(
+    connection: Connection, measure: str, run_ids: list[int], query: Query
+) -> None:
+    if measure == BEST and query.maximize is not None:
+        raise InputError(f"maximize is for a logged value; each run has its own for {BEST}")
+    if query.maximize and query.solved is None:
+        raise InputError(f"give the {measure} that counts as solved (solved)")
+    if measure == BEST and query.solved is None and _any_maximizes(connection, run_ids):
+        raise InputError("these runs maximize, so give the total that counts as solved (solved)")
+    if measure != BEST and query.maximize is None and _any_maximizes(connection, run_ids):
+        raise InputError(
+            f"these runs maximize, so say whether more {measure} is better too "
+            "(maximize=True or False; --maximize or --minimize)"
+        )
 
 
 def _quartiles(numbers: list[int]) -> Row:
@@ -92,7 +106,7 @@ def solving_generations(
             is_reached |= maximizes & (best >= goal)
     else:
         table = logged
-        is_reached = logged.c.value <= goal
+        is_reached = logged.c.value >= goal if query.maximize else logged.c.value <= goal
     firsts = _per_run(func.min, table, run_ids, query).where(_can_judge(measure), is_reached)
     return dict(connection.execute(firsts).all())
 

@@ -8,13 +8,14 @@ from fnmatch import fnmatchcase
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from lexiclique import limits
-from lexiclique.exceptions import ConflictError, NotFoundError
+from lexiclique.diversity.measures import SELECTION_STATISTICS
+from lexiclique.exceptions import ConflictError, InputError, NotFoundError
 from lexiclique.results.parcel import Origin, check_tags
 from lexiclique.results.query import Query
 from lexiclique.store import people
 from lexiclique.store.connection import note_change_of_history
 from lexiclique.store.dialects import among, upsert
-from lexiclique.store.schema import runs, tags
+from lexiclique.store.schema import logged, runs, tags
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ def add_tags(connection: Connection, run: Locked, values: dict[str, str]) -> dic
 def set_tags(
     connection: Connection, run: Locked, values: dict[str, str], remove: Iterable[str] = ()
 ) -> None:
+    _refuse_logged_names(connection, run, values)
     stale = [*values, *remove]
     if stale:
         connection.execute(delete(tags).where(tags.c.run_id == run.id, tags.c.key.in_(stale)))
@@ -105,6 +107,15 @@ def set_tags(
         connection.execute(tags.insert(), rows)
         count = connection.scalar(select(func.count()).where(tags.c.run_id == run.id))
         limits.enforce(count or 0, limits.TAGS, "tags")
+
+
+def _refuse_logged_names(connection: Connection, run: Locked, names: Iterable[str]) -> None:
+    """A tag would push the logged value out of its column. Selection statistics give way."""
+    own = [name for name in names if name not in SELECTION_STATISTICS]
+    taken = select(logged.c.name).where(logged.c.run_id == run.id, logged.c.name.in_(own))
+    name = connection.scalar(taken.limit(1)) if own else None
+    if name:
+        raise InputError(f"{name!r} is a logged value of the run {run.name!r}; choose another tag")
 
 
 def set_origin(connection: Connection, run: Locked, origin: Origin | None) -> None:

@@ -33,7 +33,7 @@ def summarize(store: Store, found: list[Found], query: Query) -> list[Row]:
     with store.reading() as connection:
         check_measure(connection, measure, run_ids)
         # A run's last value is carried even if its generation is not among the chosen ones.
-        from_start = _from_generation_zero(query)
+        from_start = query.from_generation_zero()
         carried = _runs_to_carry(connection, measure, run_ids, from_start)
         needed = from_start if carried else query
         refuse_unlike(connection, measure, members, needed)
@@ -57,13 +57,6 @@ def _as_member(run: Found, query: Query) -> Member:
     panel = Group.of(run.name, run.tags, [query.facet] if query.facet else [])
     group = Group.of(run.name, run.tags, query.by)
     return Member(run.name, panel, group)
-
-
-def _from_generation_zero(query: Query) -> Query:
-    """The query, with every generation up to its last."""
-    if query.generations is None:
-        return query
-    return replace(query, generations=range(query.generations[-1] + 1))
 
 
 def _runs_to_carry(
