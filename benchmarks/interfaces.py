@@ -37,6 +37,10 @@ class Bench:
     def new_name(self) -> str:
         return f"run-{next(self._numbers)}"
 
+    def new_threshold(self) -> float:
+        """With the stored one, there would be nothing to measure again."""
+        return (1000 + next(self._numbers)) / 10_000
+
     @property
     def selecting(self) -> Any:
         return self.catalogue if self.catalogue.is_remote else lq
@@ -73,7 +77,8 @@ def _analyze_archive(bench: Bench) -> None:
 
 
 def _reanalyze(bench: Bench) -> None:
-    bench.catalogue.reanalyze("stored", generations=range(1), replace=True, **_SEARCH)
+    threshold = bench.new_threshold()
+    bench.catalogue.reanalyze("stored", generations=0, threshold=threshold, replace=True, **_SEARCH)
 
 
 def _copy(bench: Bench) -> None:
@@ -93,7 +98,9 @@ FEATURES = [
     Feature("record, and wait for the analysis", _record),
     Feature("analyze a file", _analyze_archive, "analyze {new}.npy --time-limit 0.05"),
     Feature(
-        "reanalyze", _reanalyze, "reanalyze stored --generations 0 --time-limit 0.05 --replace"
+        "reanalyze",
+        _reanalyze,
+        "reanalyze stored --generations 0 --time-limit 0.05 --threshold {threshold} --replace",
     ),
     Feature("read a matrix", lambda bench: bench.catalogue.errors("stored", 0)),
     Feature("history", lambda bench: bench.catalogue.history("stored"), "history stored"),
@@ -111,7 +118,9 @@ FEATURES = [
 def _run_command(bench: Bench, command: str) -> None:
     name = bench.new_name()
     (bench.folder / f"{name}.npy").hardlink_to(bench.folder / "errors.npy")
-    arguments = command.format(new=name, method=bench.method).split()
+    arguments = command.format(
+        new=name, threshold=bench.new_threshold(), method=bench.method
+    ).split()
     subprocess.run([COMMAND, *arguments], cwd=bench.folder, check=True, capture_output=True)
 
 

@@ -10,29 +10,26 @@ bool KnownErrors::covers(Indices rows, Index on_case) const {
 }
 
 void KnownErrors::learn(Index row, Index on_case, Exact error) {
-  errors_[on_case].resize(known_.columns());
-  errors_[on_case][row] = error;
+  costs_[on_case].resize(known_.columns());
+  costs_[on_case][row] = error.cost;
+  if (error.remainder != 0) remainders_[on_case].resize(known_.columns());
+  if (!remainders_[on_case].empty()) remainders_[on_case][row] = error.remainder;
   insert(known_[on_case], row);
 }
 
 void KnownErrors::narrow(Pool& pool, Index on_case, const Lexicase& method) const {
-  const Exact* errors = errors_[on_case].data();
   const Indices members = pool.members();
-  bool has_remainders = false;
-  for (size_t i = 0; i < members.size(); ++i) {
-    pool.costs[i] = errors[members[i]].cost;
-    has_remainders |= errors[members[i]].remainder != 0;
-  }
+  for (size_t i = 0; i < members.size(); ++i) pool.costs[i] = costs_[on_case][members[i]];
   if (method.filter != Filter::plain) {
     const std::span<const double> costs(pool.costs.data(), members.size());
     pool.keep_within(method.epsilon.empty() ? pool.deviation.of(costs) : method.epsilon[on_case]);
     return;
   }
   pool.keep_within(0);
-  if (!has_remainders) return;
+  if (remainders_[on_case].empty()) return;
   // Integers that are equal as doubles may still differ.
   const Indices tied = pool.members();
-  for (size_t i = 0; i < tied.size(); ++i) pool.costs[i] = errors[tied[i]].remainder;
+  for (size_t i = 0; i < tied.size(); ++i) pool.costs[i] = remainders_[on_case][tied[i]];
   pool.keep_within(0);
 }
 

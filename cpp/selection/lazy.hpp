@@ -20,7 +20,7 @@ size_t select_lazily(const Evaluate& evaluate, size_t rows, size_t cases, const 
 // The errors that have been evaluated so far.
 class KnownErrors {
  public:
-  KnownErrors(size_t rows, size_t cases) : known_(cases, rows), errors_(cases) {}
+  KnownErrors(size_t rows, size_t cases) : known_(cases, rows), costs_(cases), remainders_(cases) {}
 
   const Word* rows_on(Index on_case) const { return known_[on_case]; }
   bool covers(Indices rows, Index on_case) const;
@@ -31,7 +31,8 @@ class KnownErrors {
 
  private:
   BitMatrix known_;
-  std::vector<std::vector<Exact>> errors_;  // by case; empty until one is known
+  std::vector<Buffer<double>> costs_;            // by case; empty until one is known
+  std::vector<std::vector<double>> remainders_;  // by case; empty until one is not 0
 };
 
 // All events go as far as the known errors allow, and what they wait for is asked in one round.

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import xxhash
 import zstandard
@@ -128,40 +128,38 @@ def _working_bytes(request: Request, body: bytes, most: int) -> int:
     return 2 * size
 
 
+class Parsed(NamedTuple):
+    matrix: Errors | None
+    options: dict[str, Any]
+    packed: bytes | None = None  # the matrix, if it came packed
+
+
 def decode(request: Request, body: bytes, environment: Environment, matrix_name: str) -> Upload:
-    matrix, options = parse(request, body, environment, matrix_name)
-    if matrix is None:
+    parsed = parse(request, body, environment, matrix_name)
+    if parsed.matrix is None:
         raise InputError(f"{matrix_name} must be a list with one list of numbers for each row")
-    limits.enforce(len(matrix), limits.ROWS, f"{matrix_name} (rows)")
-    is_packed = media_type(request) == protocol.PACKED and "content-encoding" not in request.headers
-    if is_packed:
-        _, _, packed = body.partition(b"\n")
-    else:
-        packed = pack_matrix(matrix)
-    return Upload(matrix, packed, options)
+    limits.enforce(len(parsed.matrix), limits.ROWS, f"{matrix_name} (rows)")
+    return Upload(parsed.matrix, parsed.packed or pack_matrix(parsed.matrix), parsed.options)
 
 
-def parse(
-    request: Request, body: bytes, environment: Environment, matrix_name: str = "errors"
-) -> tuple[Errors | None, dict[str, Any]]:
-    """The matrix, if there is one, and the options, which may stand in the URL, the body or
-    both."""
+def parse(request: Request, body: bytes, environment: Environment, matrix_name: str) -> Parsed:
+    """The options may stand in the URL, the body or both."""
     kind, most = media_type(request), _largest_body(request, environment)
     body = _decompress(body, _encoding(request), most)
     options = _url_options(request)
     if kind == protocol.PACKED:
         line, _, packed = body.partition(b"\n")
         matrix = unpack_matrix(packed, environment.max_cells, most) if packed else None
-        return matrix, options | _json_object(line)
+        return Parsed(matrix, options | _json_object(line), packed)
     if kind == JSON:
         options |= _json_object(body)
         rows = options.pop(matrix_name, None)
         if not rows:
-            return None, options
+            return Parsed(None, options)
         matrix = _json_matrix(rows, matrix_name)
         limits.enforce(matrix.size, environment.max_cells, "errors (individuals × cases)")
-        return matrix, options
-    return _npy_matrix(body, environment.max_cells), options
+        return Parsed(matrix, options)
+    return Parsed(_npy_matrix(body, environment.max_cells), options)
 
 
 def _npy_matrix(body: bytes, max_cells: int) -> Errors:

@@ -39,7 +39,7 @@ def page() -> Response:
 
 @router.get("/vega.js")
 def vega() -> Response:
-    from lexiclique.charts.views import javascript  # Altair is slow to import
+    from lexiclique.charts.script import javascript  # the charts are slow to import
 
     return Response(
         javascript(), media_type="text/javascript", headers={"Cache-Control": "max-age=86400"}

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from lexiclique import limits
 from lexiclique.arguments import as_count
 from lexiclique.exceptions import InputError, TooLargeError
-from lexiclique.population import Errors
+from lexiclique.population import Errors, has_fractions
 from lexiclique.selection.lazy import Cells, LazyRequest, Rounds, as_told
 from lexiclique.system.environment import Environment
 from lexiclique_service import bodies, schemas
@@ -28,8 +28,8 @@ async def lazy_round(request: Request, context: Shared) -> JSONResponse:
     """Which errors lazy selection needs next; or, once it has all it needs, the parents."""
 
     def answer(body: bytes) -> JSONResponse:
-        known, options = bodies.parse(request, body, context.environment, matrix_name="known")
-        return JSONResponse(_advance(known, options, context.environment))
+        parsed = bodies.parse(request, body, context.environment, matrix_name="known")
+        return JSONResponse(_advance(parsed.matrix, parsed.options, context.environment))
 
     return await bodies.handle(request, context, answer, _THREADS)
 
@@ -74,11 +74,13 @@ def _cells(known: Errors | None, request: LazyRequest) -> Cells:
     known = np.empty((0, 3)) if known is None else known
     if known.shape[1] != 3:
         raise InputError("known must be a list of [row, case, error]")
-    places, errors = known[:, :2], known[:, 2]
+    rows, cases, errors = np.ascontiguousarray(known.T)
     shape = (request.individuals, request.all_cases)
-    is_within = (places >= 0) & (places < shape)
-    is_whole = places == np.floor(places)
-    if not (is_within & is_whole).all():
+    if not _are_indices(rows, request.individuals) or not _are_indices(cases, request.all_cases):
         raise InputError(f"known: its rows and cases must be whole numbers within {shape}")
-    rows, cases = places.astype(np.int64).T
-    return Cells(rows, cases, as_told(errors, len(errors), "known"))
+    told = as_told(errors, len(errors), "known")
+    return Cells(rows.astype(np.int64), cases.astype(np.int64), told)
+
+
+def _are_indices(numbers: Errors, count: int) -> bool:
+    return bool(((numbers >= 0) & (numbers < count)).all()) and not has_fractions(numbers)

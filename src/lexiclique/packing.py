@@ -24,7 +24,8 @@ def pack_matrix(matrix: Errors) -> bytes:
         values, dtype = np.packbits(values), "bits"
     header = json.dumps({"shape": matrix.shape, "dtype": dtype}).encode()
     level = -1 if values.dtype.kind == "f" else 1  # floats have repeats to find, but little else
-    return b"%b\n%b" % (header, zstandard.compress(values.data.cast("B"), level))
+    frame = zstandard.compress(values.data.cast("B"), level)
+    return b"\n".join([header, frame])
 
 
 class Layout(NamedTuple):
@@ -35,7 +36,7 @@ class Layout(NamedTuple):
     @property
     def item_bytes(self) -> int:
         """Once unpacked."""
-        return 1 if self.dtype == "bits" else int(self.dtype[2])
+        return 1 if self.dtype == "bits" else np.dtype(self.dtype).itemsize
 
 
 def read_layout(data: bytes) -> Layout:
@@ -53,8 +54,10 @@ def read_layout(data: bytes) -> Layout:
 def unpack_matrix(
     data: bytes, cells: int = limits.CELLS, most_bytes: int = 8 * limits.CELLS
 ) -> Errors:
-    layout, frame = read_layout(data), memoryview(data)[data.find(b"\n") + 1 :]
-    count, is_bits = layout.rows * layout.cases, layout.dtype == "bits"
+    layout = read_layout(data)
+    frame = memoryview(data)[data.find(b"\n") + 1 :]
+    count = layout.rows * layout.cases
+    is_bits = layout.dtype == "bits"
     size = math.ceil(count / 8) if is_bits else count * layout.item_bytes
     limits.enforce(count, cells, "errors (individuals × cases)")
     limits.enforce(size, most_bytes, "errors (bytes after decompression)")

@@ -135,6 +135,8 @@ def _refuse_merged_generations(rows: list[Row], layout: Layout, reading: Reading
             )
         return
     counts = [row.cells[layout.counter] for row in rows]
+    if counts.count(counts[0]) == 1:
+        return
     for place, pair in enumerate(pairwise(counts)):
         if place > 0 and pair == (counts[0], counts[1]):
             name = layout.names[layout.counter] or "the index"

@@ -15,6 +15,7 @@ from lexiclique import limits
 from lexiclique.archives.assembly import assemble
 from lexiclique.archives.decimals import Decimals
 from lexiclique.archives.dialect import (
+    Numbered,
     Record,
     counts_up,
     find_dialect,
@@ -40,14 +41,14 @@ def read_delimited(lines: Iterable[str], reading: Reading) -> Iterator[Generatio
     records = read_records(lines, empty_rows)
     sample: list[Record] = []
     try:
-        sample.extend(islice(records, SAMPLE_ROWS))
+        sample.extend(map(Record._make, islice(records, SAMPLE_ROWS)))
     except EOFError as cut:
         records = _raising(cut)
     if not sample:
         next(records, None)  # raises if the file was cut off
         raise InputError("it is empty")
     table = _Table(sample, reading)
-    body: Iterable[Record] = chain(sample[table.dialect.start :], records)
+    body: Iterable[Numbered] = chain(sample[table.dialect.start :], records)
     has_only_cases = len(table.layout.cases) == sum(map(bool, table.names))
     if has_only_cases:
         body = table.with_empty_rows(body, empty_rows)
@@ -86,15 +87,15 @@ class _Table:
             )
 
     def with_empty_rows(
-        self, records: Iterable[Record], empty_rows: list[Record]
-    ) -> Iterator[Record]:
+        self, records: Iterable[Numbered], empty_rows: list[Record]
+    ) -> Iterator[Numbered]:
         """The records, with the empty rows among them if the user says that those are individuals.
 
         In a table of cases alone, pandas writes an individual that failed on every case just as a
         spreadsheet writes an empty row. `empty_rows` fills as the records are read.
         """
         reading, header = self.reading, self.dialect.header
-        whole: list[Record] = []
+        whole: list[Numbered] = []
         cut = None
         try:
             for record in records:
@@ -118,7 +119,7 @@ class _Table:
         if cut:
             raise cut
 
-    def rows(self, records: Iterable[Record]) -> Iterator[Row]:
+    def rows(self, records: Iterable[Numbered]) -> Iterator[Row]:
         separator, layout = self.separator, self.layout
         header = self.dialect.header and self.dialect.header.text
         generation, labels, first = layout.generation, layout.labels, layout.cases[0]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from lexiclique import limits
 from lexiclique.archives.generation import Reading
@@ -19,12 +19,14 @@ class Record(NamedTuple):
     text: str
 
 
+Numbered: TypeAlias = tuple[int, str]  # a Record as a plain pair, which is far quicker to make
+
 _SEPARATORS = "\t;|, "  # of two that fit equally well the earlier wins, being rarer in text
 # A quote opens only where a field starts.
 _QUOTATION = re.compile(f'"(?<![^{_SEPARATORS}:]")([^"]*+(?:""[^"]*+)*+)("?)')
 
 
-def read_records(lines: Iterable[str], empty_rows: list[Record]) -> Iterator[Record]:
+def read_records(lines: Iterable[str], empty_rows: list[Record]) -> Iterator[Numbered]:
     """The lines that hold something, joined where a quoted field runs over several.
 
     Lines with nothing but separators go to `empty_rows`.
@@ -35,7 +37,7 @@ def read_records(lines: Iterable[str], empty_rows: list[Record]) -> Iterator[Rec
         if is_odd and not all(end for _, end in _QUOTATION.findall(line)):
             line = _joined(number, line, numbered)
         if line[0].isalnum() or line.strip(_SEPARATORS + '"\n'):
-            yield Record(number, line)
+            yield number, line
         elif line.strip(" \n") and len(empty_rows) < limits.ROWS:
             empty_rows.append(Record(number, line))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 from lexiclique.exceptions import InputError
 from lexiclique.options import Spelling, in_python
@@ -108,7 +108,8 @@ def _as_names(names: Names, option: str) -> list[str] | None:
 Key: TypeAlias = tuple[Any, ...]
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     """One individual of a table."""
 
     key: Key

@@ -1,6 +1,7 @@
 """Parquet, with a column for each case or one column of lists."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -68,7 +69,7 @@ def _to_matrix(rows: list[Row], layout: Layout) -> Errors:
         return as_integers_if_whole(values.astype("f8" if values.dtype.kind == "f" else "i8"))
     vectors = frame.to_series().to_list() if layout.is_list else frame.rows()
     return from_lists(
-        [row._replace(errors=vector) for row, vector in zip(rows, vectors, strict=True)]
+        [replace(row, errors=vector) for row, vector in zip(rows, vectors, strict=True)]
     )
 
 

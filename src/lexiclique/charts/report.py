@@ -3,7 +3,8 @@
 import jinja2
 
 import lexiclique
-from lexiclique.charts.views import Views, javascript
+from lexiclique.charts.script import javascript
+from lexiclique.charts.views import Views
 from lexiclique.diversity.measures import FIGURES, label_of
 from lexiclique.exceptions import InputError, NotFoundError
 from lexiclique.results.query import Answers, Query

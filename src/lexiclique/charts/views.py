@@ -7,12 +7,9 @@ caption says so, since a saved image keeps nothing else.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import chain, cycle, groupby, zip_longest
 from operator import itemgetter
 from typing import Any
-
-import vl_convert
 
 from lexiclique.charts import curves, style, trends
 from lexiclique.exceptions import ConflictError, InputError, MixedSamplesError
@@ -40,12 +37,6 @@ class View:
     rows: list[Row] = field(default_factory=list)  # what is plotted
     spec: dict[str, Any] | None = None  # Vega-Lite; None if there is nothing to draw
     note: str = ""  # why not
-
-
-@cache
-def javascript() -> str:
-    """Vega, Vega-Lite and vega-embed in one script, so that no page needs the network."""
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
 
 
 class Views:

@@ -1,5 +1,7 @@
 """The `lexiclique` command. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -49,6 +51,10 @@ def _lexiclique(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on our cores
+    # Imports make many objects that live to the end. Searching them for garbage, on the way and at
+    # exit, would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # As Ctrl-C, so that a search saves its work when a scheduler ends the command.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

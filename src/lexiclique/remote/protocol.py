@@ -36,7 +36,7 @@ def rebuild_error(name: Any, message: str, otherwise: type[LexicliqueError]) -> 
 
 
 def pack_request(options: dict[str, Any], matrix: bytes) -> bytes:
-    return b"%b\n%b" % (json.dumps(options, default=_plain).encode(), matrix)
+    return b"\n".join([json.dumps(options, default=_plain).encode(), matrix])
 
 
 def _plain(value: Any) -> Any:
