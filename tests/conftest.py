@@ -22,7 +22,9 @@ hypothesis.settings.load_profile("quick")
 
 def skip_for_missing(what):
     """CI installs every program, so there a missing one is a failure."""
-    (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(str(what))
+    if os.environ.get("REQUIRE_PROGRAMS"):
+        pytest.fail(str(what))
+    pytest.skip(str(what))
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +46,7 @@ def instruction_set(request):
 
 @pytest.fixture(scope="session")
 def expected():
+    """Other programs' answers on the full data set."""
     if not SHARED.is_dir():
         pytest.skip("needs the full data set, with other programs' answers, in ../shared")
     return json.loads((SHARED / "expected/answers.json").read_text())
@@ -93,7 +96,8 @@ def backend(request):
     """A function that gives the environment of a new, empty service."""
     if request.param == "embedded":
         return dict
-    database, broker = request.getfixturevalue("postgres"), request.getfixturevalue("redis")
+    database = request.getfixturevalue("postgres")
+    broker = request.getfixturevalue("redis")
     return lambda: {"database_url": database.new_database(), "broker_url": broker.new_database()}
 
 
@@ -117,6 +121,7 @@ def client(service):
 
 @pytest.fixture(params=["sqlite", "postgresql", "service"])
 def catalogue(request):
+    """An empty `Database` of each kind, and a `Client` of a service that has no runs."""
     if request.param == "service":
         with request.getfixturevalue("embedded").client() as client:
             for run in client.runs():

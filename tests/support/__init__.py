@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ def hard_errors(rows=900):
 
 
 def cli(*arguments, status=0, **options):
+    """Run `lexiclique`, which must end with this status and no traceback."""
     done = subprocess.run(
         [COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
     )
@@ -50,7 +52,18 @@ def cli(*arguments, status=0, **options):
     return done
 
 
+@contextmanager
+def cli_in_background(*arguments):
+    """It is killed when the block ends, so that no failing test waits for a long search."""
+    with subprocess.Popen([COMMAND, *map(str, arguments)]) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 def eventually(check, seconds=60):
+    """Wait until `check` returns something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (outcome := check()):
         assert time.monotonic() < deadline, "it never came true"
@@ -59,11 +72,13 @@ def eventually(check, seconds=60):
 
 
 def analyze(run, errors, generation, **settings):
+    """The finished analysis, whether the run is local or on a service."""
     outcome = run.analyze(errors, generation, **settings)
     return outcome.result(60) if run.is_remote else outcome
 
 
 def read(text, name="run.csv", **options):
+    """Save a file, and return the matrices that are read from it, by generation."""
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return {
         generation.number: generation.errors.tolist()

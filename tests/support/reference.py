@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import operator
 import statistics
 from fractions import Fraction
 
@@ -10,62 +11,48 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy import stats
 
-_FLOATS = [0.0, -0.0, 1.0, 2.0, 2.5, -3.0, 7.0, math.nan, math.inf, -math.inf]
+_WHOLE_DTYPES = ["?", "u1", "i1", "u2", ">i2", "u4", "i4", "u8", "i8"]
+_FLOAT_DTYPES = ["f2", "f4", "f8", "f8", "f8", ">f8"]  # the usual one comes more often
+_FINITE = [0.0, -0.0, 1.0, 2.0, 2.5, -3.0, 7.0]
+_NOT_FINITE = [math.nan, math.inf, -math.inf]
+_NEIGHBOURS = [1e12, 1e12 + 2**-13]  # that only float64 tells apart
+
+
+def _values_of(dtype, finite):
+    if dtype.kind == "b":
+        return [0, 1]
+    if finite:
+        return _FINITE if dtype.kind == "f" else [0, 1, 2, 5]
+    if dtype.kind == "f":
+        return _FINITE + _NOT_FINITE + (_NEIGHBOURS if dtype.itemsize == 8 else [])
+    limits = np.iinfo(dtype)
+    return [0, 1, 2, limits.min, limits.max, limits.max - 1]
 
 
 @st.composite
 def matrices(draw, rows=6, cases=4, finite=False):
     """Small matrices full of ties, duplicates and extreme values, in every dtype and layout."""
-    dtype = np.dtype(
-        draw(
-            st.sampled_from(
-                [
-                    "?",
-                    "u1",
-                    "i1",
-                    "u2",
-                    ">i2",
-                    "u4",
-                    "i4",
-                    "u8",
-                    "i8",
-                    "f2",
-                    "f4",
-                    "f8",
-                    "f8",
-                    "f8",
-                    ">f8",
-                ]
-            )
-        )
-    )
-    if dtype.kind == "f":
-        values = _FLOATS[:7] if finite else _FLOATS + [1e12, 1e12 + 2**-13] * (dtype.itemsize == 8)
-    elif dtype.kind == "b" or finite:
-        values = [0, 1] if dtype.kind == "b" else [0, 1, 2, 5]
-    else:
-        limits = np.iinfo(dtype)
-        values = [0, 1, 2, limits.min, limits.max, limits.max - 1]
-    values = draw(st.lists(st.sampled_from(values), min_size=2, max_size=4))
+    dtype = np.dtype(draw(st.sampled_from(_WHOLE_DTYPES + _FLOAT_DTYPES)))
+    values = draw(st.lists(st.sampled_from(_values_of(dtype, finite)), min_size=2, max_size=4))
     generator = np.random.default_rng(draw(st.integers(0, 2**32)))
     shape = generator.integers(1, rows + 1), generator.integers(1, cases + 1)
     matrix = np.array(values, dtype)[generator.integers(len(values), size=shape)]
-    matrix[-1] = matrix[generator.integers(shape[0])]
+    matrix[-1] = matrix[generator.integers(len(matrix))]
     layout = draw(st.sampled_from(["C", "F", "strided"]))
-    return (
-        np.repeat(matrix, 2, axis=1)[:, ::2]
-        if layout == "strided"
-        else np.array(matrix, order=layout)
-    )
+    if layout == "strided":
+        return np.repeat(matrix, 2, axis=1)[:, ::2]
+    return np.array(matrix, order=layout)
 
 
 def costs(matrix, maximize=False):
+    """Rows of Python numbers, of which less is better."""
     return [
         [-value if maximize else +value for value in row] for row in np.asarray(matrix).tolist()
     ]
 
 
 def rank(value):
+    """A key to sort by, which puts NaN last."""
     return (1, 0) if value != value else (0, value)
 
 
@@ -90,14 +77,13 @@ def keep_best(pool, value_of, slack=None):
 
 
 def case_orders(weights):
+    """Each order of the cases, with its chance."""
     for order in itertools.permutations(range(len(weights))):
-        yield (
-            order,
-            math.prod(
-                Fraction(weights[c], sum(weights[d] for d in order[i:]))
-                for i, c in enumerate(order)
-            ),
-        )
+        chance = Fraction(1)
+        for place, case in enumerate(order):
+            weight_left = sum(weights[later] for later in order[place:])
+            chance *= Fraction(weights[case], weight_left)
+        yield order, chance
 
 
 def lexicase(rows, method="lexicase", epsilon=None, weights=None, batch_size=1):
@@ -136,7 +122,8 @@ def lexicase(rows, method="lexicase", epsilon=None, weights=None, batch_size=1):
 def tournament(rows, size):
     chances = [Fraction(0)] * len(rows)
     for drawn in itertools.product(range(len(rows)), repeat=size):
-        for row in (winners := keep_best(drawn, lambda row: total(rows[row]))):
+        winners = keep_best(drawn, lambda row: total(rows[row]))
+        for row in winners:
             chances[row] += Fraction(1, len(winners) * len(rows) ** size)
     return chances
 
@@ -157,15 +144,14 @@ def plexicase(rows, alpha):
 
 
 def assert_follows(parents, chances):
-    counts, chances = (
-        np.bincount(parents, minlength=len(chances)),
-        np.array(chances, float).clip(0, 1),
-    )
-    tails = (
-        stats.binom.cdf(counts, len(parents), chances),
-        stats.binom.sf(counts - 1, len(parents), chances),
-    )
-    assert np.min(tails) > 1e-7, f"drew {counts / len(parents)}, but the chances are {chances}"
+    """No row is drawn so rarely, or so often, that chance cannot explain it."""
+    assert len(parents) > 0
+    counts = np.bincount(parents, minlength=len(chances))
+    chances = np.array(chances, float).clip(0, 1)
+    as_rarely = stats.binom.cdf(counts, len(parents), chances)
+    as_often = stats.binom.sf(counts - 1, len(parents), chances)
+    least_likely = np.min([as_rarely, as_often])
+    assert least_likely > 1e-7, f"drew {counts / len(parents)}, but the chances are {chances}"
 
 
 def clique_number(adjacency):
@@ -204,27 +190,35 @@ def elitize(rows, slack):
 
 
 def cluster_labels(elitized, threshold, inclusive):
+    """Average linkage. Of pairs that are equally near, the last is merged first."""
     apart = (np.array(elitized)[:, None] != np.array(elitized)).sum(axis=2)
-    clusters, cut = (
-        {row: [row] for row in range(len(apart))},
-        Fraction(str(threshold)) * len(elitized[0]),
-    )
+    clusters = [[row] for row in range(len(apart))]
+    cut = Fraction(str(threshold)) * len(elitized[0])
+
+    def gap(pair):
+        between = apart[np.ix_(*pair)]
+        return Fraction(int(between.sum()), between.size)
+
     while len(clusters) > 1:
-        gap, a, b = min(
-            (
-                Fraction(
-                    int(apart[np.ix_(clusters[a], clusters[b])].sum()),
-                    len(clusters[a]) * len(clusters[b]),
-                ),
-                -a,
-                -b,
-            )
-            for a, b in itertools.combinations(clusters, 2)
-        )
-        if gap > cut or (inclusive and gap == cut):
+        pairs = list(itertools.combinations(clusters, 2))
+        nearest = min(reversed(pairs), key=gap)
+        if gap(nearest) > cut or (inclusive and gap(nearest) == cut):
             break
-        clusters[-a] += clusters.pop(-b)
-    return [
-        next(label for label, rows in enumerate(clusters.values()) if row in rows)
-        for row in range(len(apart))
-    ]
+        first, second = nearest
+        clusters.remove(second)
+        first.extend(second)
+    label_of = {row: label for label, rows in enumerate(clusters) for row in rows}
+    return [label_of[row] for row in range(len(apart))]
+
+
+def mean_evaluations(vectors, slack=None):
+    """The pool's size, summed over the cases until one vector is left; over all their orders."""
+    orders = list(itertools.permutations(range(len(vectors[0]))))
+    spent = 0
+    for order in orders:
+        pool = vectors
+        for case in order:
+            if len(pool) > 1:
+                spent += len(pool)
+                pool = keep_best(pool, operator.itemgetter(case), slack)
+    return spent / len(orders)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -25,15 +26,10 @@ class MissingProgramError(Exception):
 
 
 def find_program(name, package):
-    debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
-    if not (
-        path := shutil.which(
-            name,
-            path=os.pathsep.join(
-                [os.environ["PATH"], str(Path(COMMAND).parent), "/usr/sbin", *debian]
-            ),
-        )
-    ):
+    debians_postgresql = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
+    folders = [os.environ["PATH"], str(Path(COMMAND).parent), "/usr/sbin", *debians_postgresql]
+    path = shutil.which(name, path=os.pathsep.join(folders))
+    if not path:
         raise MissingProgramError(f"needs {name}; install the package {package}")
     return path
 
@@ -49,9 +45,12 @@ class Process:
     stop_signal = signal.SIGTERM
 
     def __init__(self, command=(), environment=None, folder=None):
-        self.command, self.environment, self.user = list(command), environment or {}, None
+        self.command = list(command)
+        self.environment = environment or {}
+        self.user = None
         self._own_folder = tempfile.TemporaryDirectory(prefix="lexiclique-test-")
-        self.folder, self.port = folder or Path(self._own_folder.name), free_port()
+        self.folder = folder or Path(self._own_folder.name)
+        self.port = free_port()
         self._log = Path(self._own_folder.name, "log")
 
     def __enter__(self):
@@ -95,7 +94,8 @@ class Process:
         found = []
         for child in self.process.children():
             with suppress(psutil.NoSuchProcess):
-                found += [child] * (kind in child.cmdline())
+                if kind in child.cmdline():
+                    found.append(child)
         return found
 
     @property
@@ -107,8 +107,8 @@ class Redis(Process):
     def __init__(self):
         super().__init__()
         self._numbers = itertools.count()
-        options = f"--bind 127.0.0.1 --port {self.port} --databases 1000 --save".split()
-        self.command = [find_program("redis-server", "redis-server"), *options, ""]
+        options = shlex.split(f"--bind 127.0.0.1 --port {self.port} --databases 1000 --save ''")
+        self.command = [find_program("redis-server", "redis-server"), *options]
 
     def is_ready(self):
         with suppress(redis.ConnectionError):
@@ -132,26 +132,12 @@ class Postgres(Process):
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self.user = "nobody"
             shutil.chown(self.folder, self.user)
-        options = [
-            "-D",
-            "data",
-            "-U",
-            "postgres",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "--no-sync",
-        ]
+        options = shlex.split("-D data -U postgres -A trust -E UTF8 --no-locale --no-sync")
         subprocess.run(
             [initdb, *options], cwd=self.folder, user=self.user, check=True, capture_output=True
         )
-        self.command = [
-            initdb.with_name("postgres"),
-            *f"-D data -h 127.0.0.1 -p {self.port} -k".split(),
-            "",
-        ]
+        options = shlex.split(f"-D data -h 127.0.0.1 -p {self.port} -k ''")
+        self.command = [initdb.with_name("postgres"), *options]
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}"
 
     def is_ready(self):
@@ -164,7 +150,8 @@ class Postgres(Process):
             return cursor.description and cursor.fetchall()
 
     def new_database(self):
-        self.execute(f"CREATE DATABASE {(name := f'test{next(self._numbers)}')}")
+        name = f"test{next(self._numbers)}"
+        self.execute(f"CREATE DATABASE {name}")
         return f"{self.url}/{name}"
 
 
@@ -215,6 +202,7 @@ class Service(Process):
             headers={"Authorization": f"Bearer {self.token}"},
             timeout=60,
             trust_env=False,
+            verify=False,  # there is no TLS, and loading certificates is slow
         )
 
     def worker(self, *arguments):
