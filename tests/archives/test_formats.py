@@ -45,16 +45,19 @@ def clojush_csv(run, path):
     frame.assign(B0=7).to_csv(path, index=False, na_rep="NaN")
 
 
+def interleaved_csv(run, path):
+    """Every generation's first individual, then every second one, and so on."""
+    generations, size, _ = run.shape
+    order = np.arange(generations * size).reshape(generations, size).T.ravel()
+    table(run).iloc[order].to_csv(path, index=False)
+
+
 WRITERS = {
     "clojush.csv": clojush_csv,
     "pandas.csv": lambda run, path: table(run).to_csv(path),
     "european.csv": lambda run, path: table(run).to_csv(path, sep=";", decimal=",", index=False),
     "table.tsv": lambda run, path: table(run).to_csv(path, sep="\t", index=False, na_rep="NA"),
-    "shuffled.csv": lambda run, path: (
-        table(run)
-        .iloc[np.arange(run[..., 0].size).reshape(len(run), -1).T.ravel()]
-        .to_csv(path, index=False)
-    ),
+    "interleaved.csv": interleaved_csv,
     "wide.parquet": lambda run, path: pl.DataFrame(table(run).to_dict("list")).write_parquet(path),
     "lists.parquet": lambda run, path: pl.DataFrame(
         [row for rows in individuals(run) for row in rows]
@@ -83,7 +86,7 @@ def assert_reads_as(path, run):
 
 @pytest.mark.parametrize("name", WRITERS)
 @given(run=RUNS)
-def test_round_trip(name, run):
+def test_what_is_written_is_read_back(name, run):
     WRITERS[name](run, Path(name))
     assert_reads_as(name, run)
 
@@ -92,7 +95,7 @@ def test_round_trip(name, run):
 @pytest.mark.parametrize(
     ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstandard)]
 )
-def test_compressed(name, suffix, library):
+def test_a_compressed_file_reads_as_the_plain_one(name, suffix, library):
     run = np.random.default_rng(0).integers(0, 9, (3, 4, 5))
     WRITERS[name](run, Path(name))
     Path(f"{name}.{suffix}").write_bytes(library.compress(Path(name).read_bytes()))

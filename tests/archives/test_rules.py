@@ -37,7 +37,7 @@ def test_a_saved_file_reads_as_the_clean_one(text):
     assert read(text) == {0: [[1, 2], [3, 4]], 1: [[5, 6], [7, 8]]}
 
 
-def test_numbers():
+def test_numbers_are_read_however_they_are_written():
     cells = {
         "2.5E8": 2.5e8,
         "1/3": 1 / 3,
@@ -49,11 +49,13 @@ def test_numbers():
         "": NAN,
         "9" * 400: INF,
         "12N": 12,
+        "##-Inf": -INF,
+        "TRUE": 1,
+        "false": 0,
     }
     header = ",".join(f"TC{case}" for case in range(len(cells)))
-    assert np.array_equal(
-        read(f"{header}\n{','.join(cells)}\n")[0], [list(cells.values())], equal_nan=True
-    )
+    [row] = read(f"{header}\n{','.join(cells)}\n")[0]
+    assert np.array_equal(row, list(cells.values()), equal_nan=True)
     assert read(f"e0,e1\n{2**53 + 1},1e2\n") == {0: [[2**53 + 1, 100]]}
 
 
@@ -65,6 +67,8 @@ def test_numbers():
         (CLEAN.replace("3,4", "3,4,5"), "line 3, column 4"),
         (CLEAN.replace("3,4", "3,four"), r"line 3, column 3 \(e1\): 'four'"),
         (CLEAN.replace("1,5", "x,5"), "line 4: the generation is 'x'"),
+        (CLEAN.replace("1,5", "0.5,5"), "line 4: the generation is '0.5'"),
+        ("gen,errors\n0,[1 2]\n0,[1 2 3 4]\n", "line 3: an individual has 4 errors"),
         ("uuid,generation,total-error\na,0,3\n", ":test-case-errors among its :csv-columns"),
         ("train0,train1,test0,test1\n1,2,3,4\n", "ambiguous .* columns="),
         ("0,1,2\n3,4,5\n", "header=True or header=False"),
@@ -133,9 +137,8 @@ def test_the_keys_of_an_npz_name_runs_and_generations():
 def test_options_settle_what_is_ambiguous():
     text = "step,train0,train1,test0\n4,1,2,3\n5,4,5,6\n"
     for columns in ("train*", "train0:train1", ["train0", "train1"]):
-        assert read(text, columns=columns, generation_column="step", generations=[5]) == {
-            5: [[4, 5]]
-        }
+        found = read(text, columns=columns, generation_column="step", generations=[5])
+        assert found == {5: [[4, 5]]}
     Path("runs.csv").write_text("seed,e0\n1,5\n2,5\n")
     assert [g.run for g in lq.read_archive("runs.csv", run_columns="seed")] == ["runs/1", "runs/2"]
     assert read("0,1,2\n3,4,5\n", header=False) == {0: [[0, 1, 2], [3, 4, 5]]}
@@ -146,6 +149,11 @@ def test_a_partial_generation_is_reported_and_left_out(ending):
     with pytest.warns(lq.ArchiveWarning, match="generation 2 is left out"):
         assert list(read(CLEAN + ending)) == [0, 1]
     assert read(CLEAN + ending, keep_partial=True)[2] == [[1, 1]]
+
+
+def test_a_generation_that_may_have_been_written_twice_is_reported():
+    with pytest.warns(lq.ArchiveWarning, match="generation 1 is twice the size"):
+        read(CLEAN + "1,5,6\n1,7,8\n")
 
 
 @pytest.mark.filterwarnings("ignore::lexiclique.ArchiveWarning")
@@ -173,32 +181,24 @@ def test_numpy_files_are_never_unpickled_or_trusted():
 
 
 def test_a_folder_is_sorted_into_runs():
-    for name in (
-        "a/gen_10",
-        "a/gen_7",
-        "b/seed_1",
-        "b/seed_2",
-        "mut0.05",
-        "mut0.10",
-        "__MACOSX/gen_1",
-    ):
-        (path := Path(f"results/{name}.npy")).parent.mkdir(parents=True, exist_ok=True)
+    names = ["a/gen_10", "a/gen_7", "b/seed_1", "b/seed_2", "mut0.05", "mut0.10", "__MACOSX/gen_1"]
+    for name in names:
+        path = Path(f"results/{name}.npy")
+        path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, [[1]])
     for litter in (".DS_Store", "notes.txt"):
         Path("results", litter).write_text("not data")
     Path("results/table.csv").write_text("run,gen,e0\nx,3,1\ny,3,1\n")
-    assert [f"{g.run.removeprefix('results/')} {g.number}" for g in lq.read_archive("results")] == (
-        [
-            "a 7",
-            "a 10",
-            "b/seed_1 0",
-            "b/seed_2 0",
-            "mut0.05 0",
-            "mut0.10 0",
-            "table/x 3",
-            "table/y 3",
-        ]
-    )
+    assert [(g.run, g.number) for g in lq.read_archive("results")] == [
+        ("results/a", 7),
+        ("results/a", 10),
+        ("results/b/seed_1", 0),
+        ("results/b/seed_2", 0),
+        ("results/mut0.05", 0),
+        ("results/mut0.10", 0),
+        ("results/table/x", 3),
+        ("results/table/y", 3),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -206,11 +206,17 @@ def test_a_folder_is_sorted_into_runs():
     [
         ("e 1 2", "line 1: expected 'p edge"),
         ("p edge 2 1\ne 1 3", "line 2: the vertices run"),
+        ("p edge 2 1\ne 0 1", "line 2: the vertices run"),
         ("p edge 3 3\ne 1 2", "declares 3 edges"),
         ("p edge 999999999 0", "limit"),
     ],
 )
-def test_bad_dimacs(text, message):
+def test_a_bad_graph_is_named_with_its_cause(text, message):
     Path("graph.clq").write_text(text)
     with pytest.raises(ValueError, match=message):
         read_dimacs(Path("graph.clq"))
+
+
+def test_a_graph_may_count_each_edge_in_both_directions():
+    Path("graph.clq").write_text("p edge 2 2\ne 1 2\n")
+    assert read_dimacs(Path("graph.clq")).tolist() == [[False, True], [True, False]]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import warnings
 from pathlib import Path
@@ -56,7 +57,7 @@ def test_what_is_no_population_is_refused(name, message):
         read_fault(name)
 
 
-def test_in_a_folder_it_is_passed_over():
+def test_in_a_folder_what_is_no_population_is_passed_over():
     for name in ("time-series.csv", "ancestors.csv", "clojush.edn"):
         shutil.copy(FAULTS / name, ".")
     assert cli("analyze", ".").stderr.count("Passed over") == 2
@@ -108,7 +109,7 @@ def test_lists_however_they_are_written(write, name):
         (b"SQLite format 3\0", "a database"),
     ],
 )
-def test_doubt_is_a_question(text, message):
+def test_a_doubtful_file_is_refused_with_what_is_in_doubt(text, message):
     with pytest.raises(lq.InputError, match=message):
         read(text)
 
@@ -155,12 +156,12 @@ def test_edn_with_programs_that_edn_does_not_allow():
 
 
 def test_columns_are_brought_along_as_logged_values():
-    Path("run.csv").write_text("gen,size,test_error,e0\n0,10,4,1\n0,20,4,2\n")
+    Path("run.csv").write_text("gen,size,test_error,e0\n0,10,4,1\n0,20,4,2\n0,NA,4,3\n")
     [row] = lq.Database().analyze("run.csv", log="size,test_error")
     assert (row["size"], row["test_error"], row["cases"]) == (15, 4, 1)
 
 
-def test_the_numbers_of_an_npz():
+def test_an_npz_numbers_its_generations_only_where_it_is_clear():
     def numbers(**members):
         np.savez("run", **members)
         return [generation.number for generation in lq.read_archive("run.npz")]
@@ -175,7 +176,8 @@ def test_the_numbers_of_an_npz():
 
 
 def test_any_damage_to_an_npz_is_that_files_failure():
-    np.savez_compressed(file := io.BytesIO(), errors=THREE)
+    file = io.BytesIO()
+    np.savez_compressed(file, errors=THREE)
     whole, refusals = file.getvalue(), 0
     for place in range(len(whole)):
         damaged = whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :]
@@ -221,7 +223,7 @@ def test_a_table_with_stray_columns_is_read_right_or_refused(data):
     run = data.draw(arrays(float, shape, elements=st.sampled_from([0, 1, 2.5, 1000, np.nan])))
     rows = np.concatenate(run)
     form = data.draw(st.sampled_from(["e", "TC", "case_", "V", "errors", "scores", "outcome"]))
-    if len(form) > 5:
+    if form in ("errors", "scores", "outcome"):  # one column of lists
         join = data.draw(st.sampled_from([str, lambda row: ",".join(map(str, row))]))
         columns = {form: [join(row) for row in rows.tolist()]}
     else:
@@ -253,4 +255,7 @@ def test_the_cell_parsers_take_any_text(text):
     except ValueError:
         return
     number = parse_number(text)
-    assert number is None or np.array_equal(float(number), wanted, equal_nan=True)
+    if number is None:
+        assert re.search(r"\+nan|e[+-]?\d{10}", text.lower()), "Python reads it as a number"
+    else:
+        assert np.array_equal(float(number), wanted, equal_nan=True)

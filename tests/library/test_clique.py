@@ -9,13 +9,15 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import lexiclique as lq
-from support.graphs import joined, random_graph
+from lexiclique.graphs.clique import clique_problem
+from lexiclique.graphs.search import Found
+from support.graphs import joined_parts, random_graph
 from support.reference import clique_number, is_clique
 
 
 @pytest.mark.parametrize("threads", [1, 2, 32])
 @given(st.integers(0, 26), st.sampled_from([0.1, 0.5, 0.7, 0.9]), st.integers(0, 999))
-def test_small_graphs(instruction_set, threads, vertices, density, seed):
+def test_small_graphs_get_their_clique_number(instruction_set, threads, vertices, density, seed):
     graph = random_graph(vertices, density, seed)
     found = lq.max_clique(graph, threads=threads)
     assert found.size == found.upper_bound == len(found.members) == clique_number(graph)
@@ -25,44 +27,49 @@ def test_small_graphs(instruction_set, threads, vertices, density, seed):
 
 @pytest.fixture(scope="module")
 def larger_graphs():
+    """Each with its clique number."""
     sparse_ones = [
         random_graph(150, 0.45, 1),
         random_graph(600, 0.12, 2),
         random_graph(1300, 0.03, 3),
     ]
-    parts = [
-        [random_graph(size, 0.6, 10 * size + part) for part in range(count)]
-        for size, count in ((9, 14), (25, 5), (45, 3))
-    ]
-    return [(graph, clique_number(graph)) for graph in sparse_ones] + [
-        (joined(graphs), sum(map(clique_number, graphs))) for graphs in parts
-    ]
+    dense_ones = [joined_parts(14, 9), joined_parts(5, 25), joined_parts(3, 45)]
+    return [(graph, clique_number(graph)) for graph in sparse_ones] + dense_ones
 
 
 @pytest.mark.parametrize("threads", [1, 2, 32])
-def test_larger_graphs_and_stopped_searches(instruction_set, larger_graphs, threads):
+def test_a_search_of_any_length_brackets_the_clique_number(instruction_set, larger_graphs, threads):
     for graph, answer in larger_graphs:
         for time_limit in (0, 0.003, 0.02, None):
             found = lq.max_clique(graph, time_limit, threads)
             assert found.size <= answer <= found.upper_bound
+            assert found.exact == (found.size == found.upper_bound)
             assert is_clique(graph, found.members)
         assert found.exact
 
 
-def test_edge_cases():
+def test_complete_empty_and_single_vertex_graphs():
     assert lq.max_clique(np.ones((4, 4))).size == 4
     assert lq.max_clique(np.empty((0, 0))).size == 0
     assert lq.max_clique([[0]]).members == (0,)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, sparse.coo_matrix])
-def test_forms_of_matrix(form):
+def test_dense_and_sparse_matrices_are_read_and_checked_alike(form):
     graph = random_graph(40, 0.5)
     assert lq.max_clique(form(graph)).size == clique_number(graph)
     with pytest.raises(ValueError, match=r"symmetric, but \[0, 1\]"):
         lq.max_clique(form([[0, 1], [0, 0]]))
     with pytest.raises(ValueError, match="square"):
         lq.max_clique(form([[0, 1]]))
+    with pytest.raises(ValueError, match="no NaN"):
+        lq.max_clique(form([[0, np.nan], [np.nan, 0]]))
+    assert lq.max_clique(form([[0, -0.5], [-0.5, 0]])).size == 2
+
+
+def test_a_gap_of_one_is_no_proof():
+    so_far = Found(members=np.array([0, 1]), upper_bound=3)
+    assert not clique_problem(np.ones((3, 3))).describe({0: so_far}).exact
 
 
 def test_a_search_reports_progress_and_can_be_cancelled():

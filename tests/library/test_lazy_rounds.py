@@ -11,6 +11,7 @@ LAZY = [("lexicase", {}), ("epsilon", {"epsilon": 1}), ("epsilon-dynamic", {})]
 
 
 def drive(lazy, errors):
+    """Answer a selector until it is done. Returns the cells that it asked for in each round."""
     asked = []
     while not lazy.done:
         rows, cases = lazy.ask()
@@ -34,9 +35,8 @@ def test_rounds_give_the_parents_of_select_lazy(errors, lazy_method, maximize, w
     assert lazy.parents.tolist() == serial.parents.tolist()
     assert len(asked) == len(set(asked)) == lazy.evaluations == lazy.errors.count() - is_known.sum()
     learned = ~lazy.errors.mask
-    assert np.array_equal(
-        lazy.errors.data[learned].astype(float), errors[learned].astype(float), True
-    )
+    told = lazy.errors.data[learned].astype(float)
+    assert np.array_equal(told, errors[learned].astype(float), equal_nan=True)
     again = lq.LazySelector(*arguments, lazy.errors, **options)
     assert (again.done, again.rounds, again.parents.tolist()) == (True, 0, serial.parents.tolist())
 
@@ -60,31 +60,32 @@ def test_huge_integers_stay_apart_across_rounds():
 
 
 def test_a_wrong_answer_loses_nothing():
-    lazy = lq.LazySelector(4, 2, seed=1)
-    for wrong, message in [
-        ([1], "one error for each of"),
-        (["a"] * len(lazy.ask()[0]), "not a number"),
-    ]:
-        with pytest.raises(lq.InputError, match=message):
-            lazy.tell(wrong)
+    errors = random_errors(0)
+    lazy = lq.LazySelector(*errors.shape, seed=1)
+    rows, _ = lazy.ask()
+    with pytest.raises(lq.InputError, match="one error for each of"):
+        lazy.tell([1])
+    with pytest.raises(lq.InputError, match="not a number"):
+        lazy.tell(["a"] * len(rows))
     with pytest.raises(lq.InputError, match="until it is done"):
         _ = lazy.parents
-    drive(lazy, np.eye(4, 2))
-    assert set(lazy.parents) <= {2, 3, 0, 1} and len(lazy.parents) == 4
+
+    undisturbed = lq.LazySelector(*errors.shape, seed=1)
+    assert drive(lazy, errors) == drive(undisturbed, errors)
+    assert lazy.parents.tolist() == undisturbed.parents.tolist()
 
 
 def test_the_service_asks_for_the_same_rounds(embedded):
     errors = random_errors(0) / 2
     errors[3, 4] = np.nan
-    arguments, options = (
-        (*errors.shape, 8, "epsilon", 7),
-        {"epsilon": 0.5, "cases": [9, 4, 1, 0, 7]},
-    )
+    arguments = (*errors.shape, 8, "epsilon", 7)
+    options = {"epsilon": 0.5, "cases": [9, 4, 1, 0, 7]}
     local = lq.LazySelector(*arguments, **options)
     rounds = drive(local, errors)
     with embedded.client() as client:
         remote = client.lazy_selector(*arguments, **options)
-        assert (drive(remote, errors), remote.parents.tolist()) == (rounds, local.parents.tolist())
+        assert drive(remote, errors) == rounds
+        assert remote.parents.tolist() == local.parents.tolist()
 
     body = {"n_individuals": 30, "n_cases": 12, "n": 8, "method": "epsilon", "seed": 7, "known": []}
     with embedded.http() as http:

@@ -6,12 +6,13 @@ import random
 import numpy as np
 import pytest
 
+import lexiclique as lq
 from lexiclique import _core, limits
 from lexiclique.diversity.similarity import as_epsilons, similarity_problem
 from lexiclique.graphs.checkpoint import Checkpoint
 from lexiclique.graphs.clique import clique_problem
 from lexiclique.graphs.search import Host, Search
-from support import hard_errors
+from support import hard_errors, random_errors
 from support.graphs import johnson, joined_parts
 from support.reference import is_clique
 
@@ -28,6 +29,7 @@ def known(request):
 
 
 def check(search, graph, optimum):
+    """Returns the upper bound."""
     [(members, bound)] = search.cliques()
     assert len(members) <= optimum <= bound
     assert is_clique(graph, members)
@@ -35,10 +37,12 @@ def check(search, graph, optimum):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_random_slices_saves_and_loans(known, seed):
+def test_any_mixture_of_slices_saves_and_loans_ends_at_the_optimum(known, seed):
     graph, optimum = known
-    chance, graphs = random.Random(seed), clique_problem(graph).build(1, None)
-    search, loans, moves = _core.Search(graphs, [0], [0], []), [], set()
+    chance = random.Random(seed)
+    graphs = clique_problem(graph).build(1, None)
+    search = _core.Search(graphs, [0], [0], [])
+    loans, moves = [], set()
     while not search.exact():
         move = chance.choice(["advance", "advance", "lend", "lend", "return", "return", "restart"])
         moves.add(move)
@@ -117,11 +121,37 @@ def test_a_checkpoint_past_its_limit_leaves_the_largest_search_out(monkeypatch):
     assert Checkpoint.unpack(packed, "graphs") == Checkpoint({1: b"small"}, {1: 3})
 
 
+def problem_of(errors, epsilons, tolerance=0, maximize=False):
+    slack = np.full(errors.shape[1], tolerance, float)
+    return similarity_problem(errors, as_epsilons(epsilons, "epsilons"), slack, maximize, 1)
+
+
+CUTOFFS = {0.5: 32, 0.6: 39}  # those shares of 64 cases, rounded up
+
+
 def test_a_search_of_some_graphs_keeps_the_work_on_the_others():
     keeper = Keeper()
     for epsilons, seconds in (([0.5, 0.6], 0.02), ([0.5], 0.2)):
-        shares = as_epsilons(epsilons, "epsilons")
-        problem = similarity_problem(hard_errors(), shares, np.zeros(64), False, 1)
+        problem = problem_of(hard_errors(), epsilons)
         Search(problem, 1, keeper).run(seconds)
     spent = Checkpoint.unpack(keeper.saved, problem.identity).spent
-    assert 0.02 <= spent[39] <= spent[32]
+    assert 0.02 <= spent[CUTOFFS[0.6]] <= spent[CUTOFFS[0.5]]
+
+
+def test_a_new_graph_is_not_charged_with_the_time_of_the_others():
+    problem, day = problem_of(hard_errors(), [0.5, 0.6]), 86_400
+    earlier = Checkpoint(records={CUTOFFS[0.6]: b""}, spent={CUTOFFS[0.6]: day})
+    search = Search(problem, 1, Keeper(earlier.pack(problem.identity)))
+    search.run(0)
+    assert search.spent < day
+
+
+def test_saved_work_holds_only_for_the_same_errors_settings_and_version(monkeypatch):
+    errors = random_errors(0)
+    identity = problem_of(errors, [0.5]).identity
+    assert problem_of(errors, [0.2, 0.6]).identity == identity
+    assert problem_of(random_errors(1), [0.5]).identity != identity
+    assert problem_of(errors, [0.5], tolerance=1).identity != identity
+    assert problem_of(errors, [0.5], maximize=True).identity != identity
+    monkeypatch.setattr(lq, "__version__", "0.0.1")
+    assert problem_of(errors, [0.5]).identity != identity

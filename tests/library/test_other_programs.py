@@ -10,19 +10,17 @@ import lexiclique as lq
 from lexiclique.graphs.dimacs import read_dimacs
 from support import DATA, SHARED, population
 
+FIGURES = {"individuals", "cases", "distinct", "clusters", "correlation_diversity"}
+
 
 def check(errors, answers, tolerance=0):
     found = lq.analyze(errors, tolerance=tolerance, time_limit=60)
     assert found.exact
-    for point in found.similarity:
-        assert answers["k"][f"{point.epsilon:.2f}"] in (point.k, None)
-    for name in answers.keys() & {
-        "individuals",
-        "cases",
-        "distinct",
-        "clusters",
-        "correlation_diversity",
-    }:
+    ours = {f"{point.epsilon:.2f}": point.k for point in found.similarity}
+    theirs = {epsilon: k for epsilon, k in answers["k"].items() if k is not None}
+    assert theirs
+    assert theirs.items() <= ours.items()
+    for name in FIGURES & answers.keys():
         assert getattr(found, name) == pytest.approx(answers[name], abs=1e-9)
     if "clusters_exclusive" in answers:
         assert lq.count_clusters(errors, inclusive=False) == answers["clusters_exclusive"]
@@ -40,6 +38,7 @@ def test_the_sample(instruction_set):
 
 
 def test_populations(expected, instruction_set):
+    assert expected["populations"]
     for name, answers in expected["populations"].items():
         errors = np.load(SHARED / f"populations/{name}.npz")["errors"]
         check(errors, answers)
@@ -48,16 +47,18 @@ def test_populations(expected, instruction_set):
 
 
 def test_archives(expected):
+    assert expected["archives"]
     for name, answers in expected["archives"].items():
-        for generation, answer in zip(
-            lq.read_archive(SHARED / "archives" / name), answers, strict=True
-        ):
+        generations = lq.read_archive(SHARED / "archives" / name)
+        for generation, answer in zip(generations, answers, strict=True):
             assert generation.number == answer["generation"]
             check(generation.errors, answer)
 
 
 def test_dimacs_optima(expected):
     folder = SHARED / "public/dimacs"
-    for graph in csv.DictReader((folder / "optima.csv").read_text().splitlines()):
+    graphs = list(csv.DictReader((folder / "optima.csv").read_text().splitlines()))
+    assert graphs
+    for graph in graphs:
         found = lq.max_clique(read_dimacs(folder / f"{graph['graph']}.clq"))
         assert (found.size, found.exact) == (int(graph["clique_number"]), True)

@@ -20,20 +20,17 @@ from support.reference import assert_follows
 def test_the_seed_and_the_values_alone_decide(name, method, options):
     errors = population(name)
     errors.flags.writeable = False
-    parents, before = lq.select(errors, None, method, 7, threads=1, **options), _core.in_use
+    parents = lq.select(errors, None, method, 7, threads=1, **options)
     assert (parents.dtype, parents.shape) == (np.int64, (1000,))
     assert (parents != lq.select(errors, None, method, 8, **options)).any()
+    forms = [(errors, 32), (np.asfortranarray(errors, float), 2), (pd.DataFrame(errors), 3)]
+    before = _core.in_use
     try:
         for instructions in _core.instruction_sets():
             _core.use(instructions)
-            for same, threads in (
-                (errors, 32),
-                (np.asfortranarray(errors, float), 2),
-                (pd.DataFrame(errors), 3),
-            ):
-                assert (
-                    lq.select(same, None, method, 7, threads=threads, **options) == parents
-                ).all()
+            for form, threads in forms:
+                again = lq.select(form, None, method, 7, threads=threads, **options)
+                assert (again == parents).all()
     finally:
         _core.use(before)
 
@@ -99,6 +96,8 @@ def test_threads_never_change_the_parents_where_the_work_repays_them(name, metho
         ([[1]], {"method": "epsilon", "epsilon": [1, 2]}, "2 values, but there are 1 cases"),
         ([[1]], {"method": "epsilon", "epsilon": -1}, "negative"),
         ([[1]], {"cases": [1]}, "cases holds 1"),
+        ([[1]], {"cases": [-1]}, "cases holds -1"),
+        ([[1]], {"cases": [0, 0]}, "cases holds 0 twice"),
         ([[1]], {"weights": [0]}, "weight above 0"),
         ([[1]], {"elites": 2}, "elites is 2"),
         ([[1]], {"seed": 1.5}, "seed"),
@@ -114,6 +113,24 @@ def test_events_count_what_the_textbook_spends():
     events = lq.selection_events([[0, 0, 1], [0, 1, 0]], 6000, seed=1)
     assert_follows(events.cases_used, [0, 2 / 3, 1 / 3])
     assert (events.evaluations == 2 * events.cases_used).all()
+
+
+def test_clones_keep_an_event_going_unless_they_count_once():
+    errors = [[0, 0], [0, 0], [1, 1]]
+    assert set(lq.selection_events(errors, 20, seed=1).evaluations) == {3 + 2}
+    assert set(lq.selection_events(errors, 20, seed=1, distinct=True).evaluations) == {2}
+
+
+@pytest.mark.parametrize("choice", [{"cases": [1]}, {"weights": [0, 1]}])
+def test_each_epsilon_stays_with_its_case_when_others_are_left_out(choice):
+    errors = [[0, 0], [0, 1], [0, 2]]
+    chances = lq.selection_probabilities(errors, "epsilon", epsilon=[0, 1], **choice)
+    assert chances.tolist() == [0.5, 0.5, 0]
+
+
+def test_a_cohort_follows_the_weights_and_maximize():
+    parents = lq.select([[0, 1], [1, 0]], 2000, "cohort", 1, True, cohorts=1, weights=[3, 1])
+    assert_follows(parents, [0.25, 0.75])
 
 
 def test_lazy_asks_once_and_only_for_what_it_needs():
@@ -144,24 +161,58 @@ def test_lazy_refuses_what_cannot_be_lazy():
         lq.select_lazy(lambda rows, case: [1], 5, 5)
 
 
-def test_probabilities_give_up_in_time_and_can_be_estimated():
+def test_exact_probabilities_give_up_at_their_time_limit():
     errors = np.random.default_rng(0).random((2000, 300)) < 0.05
     with pytest.raises(TimeoutError, match="estimate_probabilities"):
         lq.selection_probabilities(errors, time_limit=0.1)
-    estimate = lq.estimate_probabilities([[0, 1], [0, 1], [1, 0]], draws=40_000, seed=1)
-    assert (abs(estimate.probabilities - [0.25, 0.25, 0.5]) < 5 * estimate.standard_errors).all()
 
 
-def test_downsampling():
+@pytest.mark.parametrize(
+    ("options", "chances"),
+    [
+        ({}, [0.25, 0.25, 0.5]),
+        ({"maximize": True, "weights": [1, 4]}, [0.4, 0.4, 0.2]),
+        ({"method": "tournament"}, [1 / 3, 1 / 3, 1 / 3]),
+    ],
+)
+def test_estimated_probabilities_have_binomial_standard_errors(options, chances):
+    draws, chances = 40_000, np.array(chances)
+    estimate = lq.estimate_probabilities([[0, 1], [0, 1], [1, 0]], draws=draws, seed=1, **options)
+    standard_errors = np.sqrt(chances * (1 - chances) / draws)
+    assert estimate.standard_errors == pytest.approx(standard_errors, rel=0.05)
+    assert estimate.probabilities == pytest.approx(chances, abs=5 * standard_errors.max())
+
+
+def test_downsampling_draws_its_share_of_the_cases_evenly():
     assert len(set(lq.downsample(100, 0.07, seed=1))) == 7
+    assert len(set(lq.downsample(100, 0.071, seed=1))) == 8
     assert_follows([lq.downsample(4, 0.25, seed)[0] for seed in range(1000)], [0.25] * 4)
 
 
-def test_informed_downsampling_takes_one_case_of_each_kind():
-    errors = np.repeat(np.eye(4), 5, axis=1)
-    picks = np.array([lq.informed_downsample(errors, 0.2, seed) for seed in range(300)])
+KINDS = np.repeat(np.eye(4), 5, axis=1)  # four kinds of case, and five cases of each
+
+
+@pytest.mark.parametrize(
+    ("errors", "options"),
+    [
+        (KINDS, {}),
+        (KINDS + 1, {}),  # where nobody reaches 0, the best error solves a case
+        (KINDS, {"maximize": True}),
+        (KINDS, {"maximize": True, "solved": 1}),
+    ],
+)
+def test_informed_downsampling_takes_one_case_of_each_kind(errors, options):
+    picks = np.array([lq.informed_downsample(errors, 0.2, seed, **options) for seed in range(300)])
     assert (picks // 5 == np.arange(4)).all()
     assert_follows(picks.ravel() % 5, [0.2] * 5)
+
+
+def test_informed_downsampling_of_continuous_scores_looks_at_the_highest():
+    scores = np.random.default_rng(0).random((12, 20))
+    scores[:4] += 9 * KINDS
+    for seed in range(20):
+        picks = lq.informed_downsample(scores, 0.2, seed, maximize=True)
+        assert (picks // 5).tolist() == [0, 1, 2, 3]
 
 
 def test_informed_downsampling_of_continuous_errors_is_not_upset_by_a_zero():
