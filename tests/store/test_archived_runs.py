@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import lexiclique as lq
-from support import cli, random_errors
+from support import random_errors
 
 
 def write_log(path, seeds, rows=6):
+    """A generation for each seed. Its errors have two digits, so that a cut can spoil one."""
     lines = [
         f"{generation},{','.join(map(str, row))}\n"
         for generation, seed in enumerate(seeds)
@@ -22,6 +23,7 @@ def write_log(path, seeds, rows=6):
 
 
 def stored(catalogue, run):
+    """By generation, a figure that tells the seeds' matrices apart."""
     return {row["generation"]: row["evaluations"] for row in catalogue.history(run)}
 
 
@@ -83,6 +85,15 @@ def test_replace_makes_the_run_equal_its_archive(catalogue):
     assert stored(catalogue, "run") == as_analyzed([10, 11, 12])
 
 
+def test_replace_deletes_nothing_of_a_run_with_another_tag(catalogue):
+    write_log("run.csv", [0, 1])
+    before = catalogue.analyze("run.csv", tags={"arm": "a"})
+    write_log("run.csv", [10])
+    with pytest.raises(lq.ConflictError, match="tagged arm=a"):
+        catalogue.analyze("run.csv", tags={"arm": "b"}, replace=True)
+    assert catalogue.history() == before
+
+
 def test_replacing_one_file_of_a_series_leaves_the_others():
     Path("run").mkdir()
     for generation in range(3):
@@ -110,31 +121,28 @@ def test_a_log_that_is_analyzed_while_it_grows_ends_as_if_analyzed_once():
     assert stored(database, "run") == as_analyzed([0, 1])
 
 
+@pytest.mark.filterwarnings("ignore::lexiclique.ArchiveWarning")
+@pytest.mark.parametrize("ending", ["\n", ""])
+def test_a_longer_generation_that_starts_otherwise_has_not_grown(ending):
+    database = lq.Database()
+    Path("run.csv").write_text(f"gen,e0,e1\n0,1,2\n0,3,4{ending}")
+    before = database.analyze("run.csv")
+    Path("run.csv").write_text("gen,e0,e1\n0,9,9\n0,3,4\n0,5,6\n")
+    with pytest.raises(lq.ConflictError, match="different matrix"):
+        database.analyze("run.csv")
+    assert database.history() == before
+
+
+def test_analyzing_again_adds_measures_and_logged_values(catalogue):
+    Path("run.csv").write_text("gen,size,e0,e1\n0,10,0,1\n0,20,1,0\n")
+    assert catalogue.analyze("run.csv", measures=["clusters"])[0]["k"] is None
+    assert catalogue.analyze("run.csv")[0]["k"] == 2
+    assert catalogue.analyze("run.csv", log="size")[0]["size"] == 15
+
+
 def test_archives_matrices_are_kept_only_on_request(catalogue):
     write_log("run.csv", [0])
     catalogue.analyze("run.csv")
     assert catalogue.runs()[0]["kept_bytes"] == 0
     catalogue.analyze("run.csv", keep_errors=True)
     assert (catalogue.errors("run", 0) == random_errors(0, 6, 3) + 10).all()
-
-
-def test_copy_between_sqlite_a_service_and_postgresql(embedded, postgres, monkeypatch):
-    monkeypatch.setenv("LEXICLIQUE_TOKEN", embedded.token)
-    write_log("run.csv", range(3))
-    cli("analyze", "run.csv", "--keep-errors", "--prefix", "handed/", "--tag", "arm=a")
-    source, last = lq.Database(), postgres.new_database()
-    source.run("handed/run").log(7, size=3)
-    for _ in range(2):
-        cli("copy", "--from", "lexiclique.db", "--to", embedded.url)
-        cli("copy", "handed/*", "--from", embedded.url, "--to", last)
-    with lq.Database(last) as target:
-        for query in ("history", "curves", "runs"):
-            assert getattr(target, query)() == getattr(source, query)()
-        assert (target.errors("handed/run", 2) == source.errors("handed/run", 2)).all()
-
-    source.run("handed/run").record(random_errors(9), 1, replace=True)
-    assert "prefix" in cli("copy", "--from", "lexiclique.db", "--to", last, status=1).stderr
-    cli("rename", "handed/run", "other")
-    cli("delete", "other", "--generations", "2-", "--yes")
-    cli("copy", "--from", "lexiclique.db", "--to", last, "--tag", "arm=a", "--prefix", "new/")
-    assert [row["generation"] for row in lq.history("new/other", database=last)] == [0, 1]

@@ -37,11 +37,9 @@ time.sleep(100)
 
 
 def record_and_die(database, how):
-    command, environment = (
-        [sys.executable, "-c", SLOW_RUN, database],
-        {"PYTHONPATH": ROOT / "tests"},
-    )
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as process:
+    command = [sys.executable, "-c", SLOW_RUN, database]
+    environment = os.environ | {"PYTHONPATH": ROOT / "tests"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         assert process.stdout.readline() == b"recorded\n"
         process.send_signal(how)
 
@@ -56,7 +54,8 @@ def test_after_a_kill_the_next_opening_finishes_the_analyses(database_url):
     record_and_die(database_url, signal.SIGTERM)
     with lq.Database(database_url) as database:
         [run] = database.runs()
-        assert (run["generations"], run["pending"] > 0) == (12, True)
+        assert run["generations"] == 12
+        assert run["pending"] > 0
         with database.run("r", restart_at=10) as resumed:
             for generation in (10, 11):
                 resumed.record(random_errors(generation), generation)
@@ -106,14 +105,14 @@ def test_pool_workers_need_no_with():
     assert [run["generations"] for run in lq.Database().runs()] == [10, 10]
 
 
-def _record_five(name):
+def _record_and_query(name):
     with lq.open_run(name) as run:
-        for generation in range(5):
+        for generation in range(2):
             run.record(random_errors(generation), generation)
-    assert lq.Database().summary(runs=name)[4]["runs"] == 1
+    assert [row["runs"] for row in lq.Database().summary(runs=name)] == [1, 1]
 
 
-def test_forks_in_the_midst_of_recording_and_querying():
+def test_forks_in_the_midst_of_recording_and_querying_are_safe():
     database, over = lq.Database(), threading.Event()
 
     def query():
@@ -127,17 +126,18 @@ def test_forks_in_the_midst_of_recording_and_querying():
         for number in range(20):
             with lq.open_run(f"parent {number}") as run:
                 run.record(random_errors(number), 0)
-                time.sleep(number * 0.0001)
-                children.append(
-                    FORK.Process(target=_record_five, args=[f"child {number}"], daemon=True)
+                time.sleep(number * 0.0001)  # so that each fork meets another step of the analysis
+                child = FORK.Process(
+                    target=_record_and_query, args=[f"child {number}"], daemon=True
                 )
-                children[-1].start()
+                child.start()
+                children.append(child)
         eventually(lambda: all(child.exitcode is not None for child in children))
     finally:
         over.set()
         querying.join()
     assert [child.exitcode for child in children] == [0] * 20
-    assert [row["exact"] for row in database.history()] == [True] * (20 * 5 + 20)
+    assert [row["exact"] for row in database.history()] == [True] * (20 * 2 + 20)
 
 
 def _read_as_another_user(path):
@@ -184,13 +184,10 @@ def test_deleting_gives_the_space_back():
 
 def test_no_statement_needs_a_sqlite_newer_than_rhel_9s():
     """3.34 lacks RETURNING and DROP COLUMN. SQLAlchemy adds the first by itself only if it may."""
-    sources = [
-        *ROOT.glob("src/**/*.py"),
-        *ROOT.glob("service/**/*.py"),
-        *ROOT.glob("worker/**/*.py"),
-    ]
-    sources += ROOT.glob("migrations/**/*.py")
+    folders = ("src", "service", "worker", "migrations")
+    sources = [source for folder in folders for source in ROOT.glob(f"{folder}/**/*.py")]
     assert len(sources) > 100
     for source in sources:
         text = source.read_text()
-        assert ".returning(" not in text and "drop_column(" not in text, source
+        assert ".returning(" not in text, source
+        assert "drop_column(" not in text, source

@@ -15,7 +15,7 @@ def test_a_row_holds_the_analysis_and_the_tags(catalogue):
     name, tags = '=it\'s "é"/[1]; --%', {"sélection": "=a'b", "seed": 7}
     wanted = lq.analyze(random_errors(0))
     assert analyze(catalogue.run(name, tags), random_errors(0), 12) == wanted
-    figures = {field: getattr(wanted, field) for field in HISTORY[2:]}
+    figures = {field: getattr(wanted, field) for field in set(HISTORY) - {"run", "generation"}}
     assert catalogue.history(name) == [
         {"run": name, "generation": 12, **figures, **tags, "seed": "7"}
     ]
@@ -40,30 +40,42 @@ def test_repeats_change_nothing_and_conflicts_are_refused(catalogue):
     assert [row["individuals"] for row in catalogue.history("r")] == [5]
 
 
+def test_the_sign_of_zero_and_the_kind_of_nan_make_no_other_matrix(catalogue):
+    run = catalogue.run("r")
+    first = analyze(run, [[0.0, np.nan, 0.1]], 0)
+    assert analyze(run, [[-0.0, -np.nan, 0.1]], 0) == first
+
+
+def test_another_shape_or_sample_makes_another_matrix(catalogue):
+    run, errors = catalogue.run("r"), random_errors(0, 6, 4)
+    run.record(errors, 0)
+    run.record(errors, 0, sample_of=4)  # a sample of all the cases is none
+    with pytest.raises(lq.ConflictError, match="different matrix"):
+        run.record(errors.reshape(4, 6), 0)
+    with pytest.raises(lq.ConflictError, match="a sample of 8 cases"):
+        run.record(errors, 0, sample_of=8)
+    run.record(errors, 1)  # a conflict with its own generation does not bar the run
+
+
 def test_missing_measures_are_added(catalogue):
     run = catalogue.run("r")
     assert analyze(run, random_errors(0), 0, measures=["clusters"]).k is None
-    assert analyze(
-        run, random_errors(0), 0, measures=["similarity", "evaluations", "correlation"]
-    ) == lq.analyze(random_errors(0))
+    others = ["similarity", "evaluations", "correlation"]
+    assert analyze(run, random_errors(0), 0, measures=others) == lq.analyze(random_errors(0))
 
 
 def test_more_time_tightens_and_less_never_loosens(catalogue):
     run = catalogue.run("r")
-    quick, slow, quick_again = (
-        analyze(run, hard_errors(), 0, time_limit=limit) for limit in (0, 0.5, 0)
-    )
-    assert quick != slow == quick_again
-    assert all(
-        a.k <= b.k <= b.k_upper <= a.k_upper
-        for a, b in zip(quick.similarity, slow.similarity, strict=True)
-    )
+    quick = analyze(run, hard_errors(), 0, time_limit=0)
+    slow = analyze(run, hard_errors(), 0, time_limit=0.5)
+    assert slow != quick
+    for before, after in zip(quick.similarity, slow.similarity, strict=True):
+        assert before.k <= after.k <= after.k_upper <= before.k_upper
+    assert analyze(run, hard_errors(), 0, time_limit=0) == slow
+
     [row] = catalogue.summary("k", epsilon=0.6)
-    assert (row["median"], row["median_upper"], row["exact"]) == (
-        slow.similarity[-1].k,
-        slow.similarity[-1].k_upper,
-        False,
-    )
+    last = slow.similarity[-1]
+    assert (row["median"], row["median_upper"], row["exact"]) == (last.k, last.k_upper, False)
     assert catalogue.runs()[0]["unproved"] == 1
 
 
@@ -84,37 +96,52 @@ def test_auto_tolerance_is_decided_for_each_generation_alone(catalogue):
         catalogue.summary("clusters")
 
 
-def test_filters_and_summaries(catalogue):
+@pytest.fixture
+def two_arms(catalogue):
+    """The runs a/0, b/1, a/2 … a/6, of 3, 4, 5, 3 … generations."""
     for seed in range(7):
-        run = catalogue.run(f"{'ab'[seed % 2]}/{seed}", {"arm": "ab"[seed % 2]})
+        arm = "ab"[seed % 2]
+        run = catalogue.run(f"{arm}/{seed}", {"arm": arm})
         for generation in range(3 + seed % 3):
             analyze(run, random_errors(10 * seed + generation), generation)
+    return catalogue
 
+
+def test_rows_are_chosen_by_name_tag_and_generation(two_arms):
     def places(*runs, **filters):
-        return [(row["run"], row["generation"]) for row in catalogue.history(*runs, **filters)]
+        return [(row["run"], row["generation"]) for row in two_arms.history(*runs, **filters)]
 
-    assert (
-        places("b/*", generations=3)
-        == places(tags={"arm": "b"}, generations="3-3")
-        == [("b/1", 3), ("b/5", 3)]
-    )
-    assert (
-        places(["a/2", "c*"], generations=range(0, 99, 2))
-        == places("a/2", generations=":2")
-        == [("a/2", 0), ("a/2", 2), ("a/2", 4)]
-    )
+    assert places("b/*", generations=3) == [("b/1", 3), ("b/5", 3)]
+    assert places(tags={"arm": "b"}, generations="3-3") == [("b/1", 3), ("b/5", 3)]
+    even = [("a/2", 0), ("a/2", 2), ("a/2", 4)]
+    assert places(["a/2", "c*"], generations=range(0, 99, 2)) == even
+    assert places("a/2", generations=":2") == even
+    assert {row["generation"] for row in two_arms.curves(generations="1-2")} == {1, 2}
     assert places([]) == places(tags={"arm": []}) == []
     assert places(tags={"arm": ["a", "b", "c"]}) == places()
+
+
+def test_a_tags_value_counts_only_under_its_own_key(catalogue):
+    catalogue.run("first", {"arm": 1, "seed": 2})
+    catalogue.run("second", {"arm": 2, "seed": 1})
+    assert [row["run"] for row in catalogue.runs(tags={"arm": 1})] == ["first"]
+
+
+def test_summaries_agree_with_pandas(two_arms):
     for measure, epsilon, rows in [
-        ("clusters", None, catalogue.history()),
-        ("bound", 0.3, catalogue.curves(epsilon=0.3)),
+        ("clusters", None, two_arms.history()),
+        ("bound", 0.3, two_arms.curves(epsilon=0.3)),
     ]:
         wanted = pd.DataFrame(rows).groupby(["arm", "generation"])[measure].describe()
-        found = pd.DataFrame(catalogue.summary(measure, "arm", epsilon=epsilon))
+        found = pd.DataFrame(two_arms.summary(measure, "arm", epsilon=epsilon))
         assert list(zip(found["group"], found["generation"], strict=True)) == list(wanted.index)
         assert np.allclose(
             found[["runs", "q1", "median", "q3"]], wanted[["count", "25%", "50%", "75%"]]
         )
+
+
+def test_bad_queries_and_names_are_explained(catalogue):
+    analyze(catalogue.run("a/0", {"arm": "a"}), random_errors(0), 0)
     for ask, message in [
         (lambda: catalogue.history("a/9"), "no run named 'a/9'"),
         (lambda: catalogue.history(tags={"amr": "a"}), "tag 'amr'; the tags are arm"),
@@ -128,11 +155,12 @@ def test_filters_and_summaries(catalogue):
             ask()
 
 
-def test_tagging_and_deleting(catalogue):
+def test_tagging_and_deleting_touch_only_the_run_of_that_very_name(catalogue):
     for name in ("a*", "ab"):
         analyze(catalogue.run(name, {"old": 1}), random_errors(0), 0)
     catalogue.tag("ab", {"new": 2}, remove=["old"])
     assert [(run["old"], run["new"]) for run in catalogue.runs()] == [("1", None), (None, "2")]
+    assert [run["run"] for run in catalogue.runs("a*")] == ["a*"]
     catalogue.delete("a*")
     assert {row["run"] for row in catalogue.curves()} == {"ab"}
 
@@ -159,10 +187,8 @@ def test_forked_children_have_connections_and_threads_of_their_own(catalogue):
             assert catalogue.history("r", generations=generation)[0]["generation"] == generation
 
     record(0)
-    children = [
-        multiprocessing.get_context("fork").Process(target=record, args=[n], daemon=True)
-        for n in (5, 10)
-    ]
+    fork = multiprocessing.get_context("fork")
+    children = [fork.Process(target=record, args=[first], daemon=True) for first in (5, 10)]
     for child in children:
         child.start()
     record(15)

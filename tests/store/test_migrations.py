@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -18,6 +19,9 @@ from lexiclique.store.connection import MIGRATIONS, Store
 from support import DATA
 from support.servers import Service, free_port
 
+RELEASED = sorted(DATA.glob("databases/*.db"))
+assert RELEASED
+
 
 def test_migrations_and_tables_agree(database_url):
     assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == schema.REVISION
@@ -28,7 +32,7 @@ def test_migrations_and_tables_agree(database_url):
         assert compare_metadata(context, schema.metadata) == []
 
 
-@pytest.mark.parametrize("fixture", sorted(DATA.glob("databases/*.db")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("fixture", RELEASED, ids=lambda path: path.stem)
 def test_each_released_database_opens_whole(fixture):
     wanted = json.loads(fixture.with_suffix(".json").read_text())
     with lq.Database(shutil.copy(fixture, "old.db")) as database:
@@ -58,9 +62,8 @@ def test_errors_hold_no_password():
 
 def _make_first_schema(url):
     """The released database's rows, under the released migration, with an analysis still queued."""
-    source = sqlalchemy.create_engine(
-        f"sqlite:///{shutil.copy(DATA / 'databases/0001.db', 'old.db')}"
-    )
+    shutil.copy(DATA / "databases/0001.db", "old.db")
+    source = sqlalchemy.create_engine("sqlite:///old.db")
     target = sqlalchemy.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
     with source.connect() as old, target.begin() as new:
         alembic = Config(attributes={"connection": new})
@@ -77,8 +80,9 @@ def _make_first_schema(url):
         job |= place | {"id": "a", "idempotency_key": "a", "kind": "analysis", "options": options}
         new.execute(tables.tables["jobs"].insert(), job)
         new.execute(tables.tables["payloads"].insert(), payload | {"job_id": "a"})
-        for table in ("runs", "settings") if target.name == "postgresql" else ():
-            new.exec_driver_sql(f"SELECT setval('{table}_id_seq', 10)")
+        if target.name == "postgresql":
+            for table in ("runs", "settings"):
+                new.exec_driver_sql(f"SELECT setval('{table}_id_seq', 10)")
     source.dispose()
     target.dispose()
 
@@ -97,9 +101,8 @@ lexiclique.Database(sys.argv[1])
 
 def test_a_migration_that_is_killed_loses_nothing_and_queued_jobs_run(database_url):
     _make_first_schema(database_url)
-    assert (
-        subprocess.run([sys.executable, "-c", KILLED_IN_MIGRATION, database_url]).returncode == -9
-    )
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_MIGRATION, database_url])
+    assert killed.returncode == -signal.SIGKILL
     wanted = json.loads((DATA / "databases/0001.json").read_text())
     with lq.Database(database_url) as database:
         assert (database.history(), database.curves()) == (wanted["history"], wanted["curves"])

@@ -1,7 +1,9 @@
 """Random mixtures of every change to history, against a plain model."""
 
 import random
+from contextlib import nullcontext
 from functools import cache
+from operator import itemgetter
 
 import pytest
 
@@ -9,6 +11,7 @@ import lexiclique as lq
 from support import random_errors
 
 NAMES, GENERATIONS, SEEDS = "abc", range(5), range(2)
+FIGURES = ("evaluations", "bound", "best_total_error")
 
 
 def errors_of(generation, seed):
@@ -18,7 +21,7 @@ def errors_of(generation, seed):
 @cache
 def figures(generation, seed):
     analysis = lq.analyze(errors_of(generation, seed))
-    return analysis.evaluations, analysis.bound, analysis.best_total_error
+    return [getattr(analysis, name) for name in FIGURES]
 
 
 class Place:
@@ -28,17 +31,8 @@ class Place:
         self.catalogue, self.arms, self.seeds = catalogue, {}, {}
 
     def check(self):
-        found = [
-            (
-                r["run"],
-                r["generation"],
-                r["arm"],
-                r["evaluations"],
-                r["bound"],
-                r["best_total_error"],
-            )
-            for r in self.catalogue.history()
-        ]
+        fields = itemgetter("run", "generation", "arm", *FIGURES)
+        found = [fields(row) for row in self.catalogue.history()]
         assert found == [
             (name, generation, self.arms[name], *figures(generation, seed))
             for name in sorted(self.seeds)
@@ -50,58 +44,54 @@ class Place:
     def check_matrices(self):
         for name, seeds in self.seeds.items():
             for generation, seed in seeds.items():
-                assert (
-                    self.catalogue.errors(name, generation) == errors_of(generation, seed)
-                ).all()
+                kept = self.catalogue.errors(name, generation)
+                assert (kept == errors_of(generation, seed)).all()
 
 
-def expecting(refusal, is_refused, action):
-    if is_refused:
-        with pytest.raises(refusal):
-            action()
-        return None
-    return action()
+def refused_if(is_refused, refusal=lq.ConflictError):
+    return pytest.raises(refusal) if is_refused else nullcontext()
 
 
 def evolve(choose, place, other):
     """A script that opens a run and sends generations, whatever it is told."""
-    name, arm = choose.choice(NAMES), choose.choices("xy", [5, 1])[0]
+    name = choose.choice(NAMES)
+    [arm] = choose.choices("xy", weights=[5, 1])
     restart_at = choose.choice([None, None, None, 0, 2])
-    is_refused = place.arms.get(name, arm) != arm
-    run = expecting(
-        lq.ConflictError, is_refused, lambda: place.catalogue.run(name, {"arm": arm}, restart_at)
-    )
-    if run is None:
+    has_other_tag = place.arms.get(name, arm) != arm
+    with refused_if(has_other_tag):
+        run = place.catalogue.run(name, {"arm": arm}, restart_at)
+    if has_other_tag:
         return
     place.arms[name] = arm
     seeds = place.seeds.setdefault(name, {})
-    for generation in GENERATIONS[restart_at:] if restart_at is not None else ():
-        seeds.pop(generation, None)
-    is_stranger, replace = False, choose.random() < 0.2
+    if restart_at is not None:
+        for generation in GENERATIONS[restart_at:]:
+            seeds.pop(generation, None)
+
+    has_conflicted = False
+    replace = choose.random() < 0.2
     first = choose.choice(GENERATIONS)
     with run:
         for generation in GENERATIONS[first : first + choose.randint(1, 4)]:
             seed = choose.choice(SEEDS)
             errors = errors_of(generation, seed)
-            send = choose.choice(
-                [
-                    lambda e=errors, g=generation: run.record(e, g, replace=replace),
-                    lambda e=errors, g=generation: run.select(
-                        e, generation=g, analysis={"replace": replace}
-                    ),
-                ]
-            )
-            differs = seeds.get(generation, seed) != seed
-            is_refused = not replace and (differs or (is_stranger and generation not in seeds))
-            expecting(lq.ConflictError, is_refused, send)
-            is_stranger |= is_refused
-            if not is_refused:
+            conflicts = seeds[generation] != seed if generation in seeds else has_conflicted
+            is_refused = conflicts and not replace
+            with refused_if(is_refused):
+                if choose.choice(["record", "select"]) == "record":
+                    run.record(errors, generation, replace=replace)
+                else:
+                    run.select(errors, generation=generation, analysis={"replace": replace})
+            if is_refused:
+                has_conflicted = True
+            else:
                 seeds[generation] = seed
 
 
 def delete(choose, place, other):
     name, span = choose.choice(NAMES), choose.choice([None, range(1, 3), range(0, 9, 2)])
-    expecting(lq.NotFoundError, name not in place.arms, lambda: place.catalogue.delete(name, span))
+    with refused_if(name not in place.arms, lq.NotFoundError):
+        place.catalogue.delete(name, span)
     if span is None:
         place.arms.pop(name, None)
         place.seeds.pop(name, None)
@@ -112,7 +102,8 @@ def delete(choose, place, other):
 def rename(choose, place, other):
     old, new = choose.sample(NAMES, 2)
     is_refused = old not in place.arms or new in place.arms
-    expecting(lq.InputError, is_refused, lambda: place.catalogue.rename(old, new))
+    with refused_if(is_refused, lq.ConflictError if old in place.arms else lq.NotFoundError):
+        place.catalogue.rename(old, new)
     if not is_refused:
         place.arms[new], place.seeds[new] = place.arms.pop(old), place.seeds.pop(old)
 
@@ -130,13 +121,16 @@ def copy(choose, place, other):
         )
 
     def has_other_statistics(name):
-        present = other.catalogue.find(name)
-        logged = place.catalogue.find(name).logged
+        present = other.catalogue.backend.find(name)
+        logged = place.catalogue.backend.find(name).logged
         return present and any(present.logged.get(g, logged[g]) != logged[g] for g in logged)
 
     is_refused = not names or any(clashes(name) or has_other_statistics(name) for name in names)
-    expecting(lq.InputError, is_refused, lambda: place.catalogue.copy(other.catalogue, names))
-    for name in [] if is_refused else names:
+    with refused_if(is_refused, lq.ConflictError if names else lq.NotFoundError):
+        place.catalogue.copy(other.catalogue, names)
+    if is_refused:
+        return
+    for name in names:
         other.arms[name] = place.arms[name]
         other.seeds.setdefault(name, {}).update(place.seeds[name])
 
@@ -148,7 +142,8 @@ def test_history_follows_the_model(catalogue, seed):
         places = [Place(catalogue), Place(other)]
         for _ in range(70):
             choose.shuffle(places)
-            choose.choices([evolve, delete, rename, copy], [6, 2, 1, 2])[0](choose, *places)
+            [change] = choose.choices([evolve, delete, rename, copy], weights=[6, 2, 1, 2])
+            change(choose, *places)
             for place in places:
                 place.check()
         for place in places:

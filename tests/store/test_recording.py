@@ -44,6 +44,35 @@ def test_a_restart_drops_what_came_after_its_checkpoint(catalogue):
     assert [row | {"run": "r"} for row in catalogue.history("straight")] == catalogue.history("r")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda catalogue: catalogue.delete("r"), id="delete"),
+        pytest.param(lambda catalogue: catalogue.delete("r", 0), id="delete a generation"),
+        pytest.param(lambda catalogue: catalogue.drop_errors("r"), id="drop errors"),
+        pytest.param(lambda catalogue: catalogue.tag("r", remove=["arm"]), id="untag"),
+    ],
+)
+def test_what_is_taken_from_one_run_stays_in_another(catalogue, change):
+    for name in ("r", "other"):
+        record(catalogue, name, [0], {"arm": "a"})
+        catalogue.run(name).log(0, size=3)
+    change(catalogue)
+    [row] = catalogue.history("other")
+    assert (row["arm"], row["size"], row["exact"]) == ("a", 3, True)
+    assert (catalogue.errors("other", 0) == random_errors(0)).all()
+
+
+def test_replacing_a_matrix_drops_its_selection_statistics_and_keeps_logged_values(catalogue):
+    with catalogue.run("r") as run:
+        run.select(random_errors(0), generation=0)
+        run.log(0, size=3)
+        run.record(random_errors(1), 0, replace=True)
+    [row] = catalogue.history()
+    assert row["size"] == 3
+    assert "distinct_parents" not in row
+
+
 def test_a_recording_follows_a_change_of_name(catalogue):
     catalogue.run("taken")
     with catalogue.run("old", {"arm": "a"}) as run:
@@ -56,7 +85,7 @@ def test_a_recording_follows_a_change_of_name(catalogue):
     assert found == [("new", "a", True)] * 2
 
 
-def test_runs_shows_holes_and_kept_bytes(catalogue):
+def test_the_list_of_runs_shows_holes_and_kept_bytes(catalogue):
     record(catalogue, "r", range(9))
     whole = catalogue.runs()[0]
     catalogue.delete("r", "2-4")
@@ -80,7 +109,8 @@ def test_a_stride_is_no_hole(numbers, holes):
 
 
 @pytest.mark.parametrize(
-    "errors", [[[0, 1], [1, 1]], [[200, 3]], [[0.5, np.nan]], [[0.1, -np.inf]], [[2**64 - 1, 0]]]
+    "errors",
+    [[[0, 1], [1, 1]], [[200, 3]], [[-1, 3]], [[0.5, np.nan]], [[0.1, -np.inf]], [[2**64 - 1, 0]]],
 )
 def test_a_kept_matrix_comes_back_exactly_and_wide(catalogue, errors):
     analyze(catalogue.run("r"), errors, 3)
@@ -94,21 +124,27 @@ def test_without_keep_errors_a_matrix_stays_only_until_it_is_proved(catalogue):
     analyze(run, random_errors(0), 0)
     analyze(run, hard_errors(), 1, time_limit=0)
     assert (catalogue.errors("r", 1) == hard_errors()).all()
-    with pytest.raises(lq.NotFoundError):
+    with pytest.raises(lq.NotFoundError, match="not kept"):
         catalogue.errors("r", 0)
+
+
+def test_a_matrix_that_is_sent_twice_stays_for_the_longer_of_the_two_times(catalogue):
+    for keep_errors in (True, False):
+        analyze(catalogue.run("r", keep_errors=keep_errors), random_errors(0), 0)
+    assert (catalogue.errors("r", 0) == random_errors(0)).all()
 
 
 def test_matrices_are_thinned_evenly_to_the_budget(monkeypatch):
     monkeypatch.setattr(limits, "KEPT_BYTES", 20_000)
     matrices = np.random.default_rng(0).random((60, 20, 10))
     with lq.Database() as database:
-        for name, keep in {"auto": "auto", "all": True}.items():
+        for name, keep in {"all": True, "auto": "auto"}.items():
             with database.run(name, keep_errors=keep) as run:
                 for generation, errors in enumerate(matrices):
                     run.analyze(errors, generation, measures=["clusters"])
-        kept = list(database.find("auto").matrices)
+        kept = list(database.backend.find("auto").matrices)
         assert 15_000 < database.runs("auto")[0]["kept_bytes"] <= 20_000
-        assert len(database.find("all").matrices) == len(database.history("auto")) == 60
+        assert len(database.backend.find("all").matrices) == len(database.history("auto")) == 60
     assert (kept[0], kept[-1]) == (0, 59)
     assert np.diff(kept).max() <= 2 * 60 / len(kept)
 
@@ -117,15 +153,21 @@ def test_a_matrix_larger_than_the_budget_is_not_kept():
     assert choose_surplus({0: 5, 1: 20}, 10) == [0, 1]
 
 
-def test_reanalyze_adds_measures_epsilons_and_time(catalogue):
+def test_reanalyze_adds_measures_and_epsilons(catalogue):
     run, errors = catalogue.run("r"), random_errors(0)
     analyze(run, errors, 0, measures=["clusters"], threshold=0.3)
     assert catalogue.reanalyze()[0]["k"] is None
     catalogue.reanalyze(epsilons=[0.5])
-    catalogue.reanalyze(epsilons=[0.9], measures=["evaluations", "correlation", "similarity"])
+    [row] = catalogue.reanalyze(
+        epsilons=[0.9], measures=["evaluations", "correlation", "similarity"]
+    )
     wanted = lq.analyze(errors, threshold=0.3, epsilons=[0.5, 0.9])
+    assert (row["clusters"], row["evaluations"]) == (wanted.clusters, wanted.evaluations)
+    assert [point["k"] for point in catalogue.curves()] == [point.k for point in wanted.similarity]
     assert analyze(run, errors, 0, threshold=0.3, epsilons=[0.9]) == wanted
 
+
+def test_reanalyze_with_more_time_narrows_what_is_unproved(catalogue):
     analyze(catalogue.run("hard"), hard_errors(), 0, time_limit=0)
 
     def gaps():
@@ -156,12 +198,22 @@ def test_other_settings_need_replace_and_a_kept_matrix(catalogue):
         catalogue.summary()
 
 
-def test_leaving_a_catalogue_waits_and_leaves_no_thread(catalogue):
+def test_replacing_the_settings_loses_no_measure(catalogue):
+    record(catalogue, "r", [0])
+    [before] = catalogue.history()
+    [after] = catalogue.reanalyze(replace=True, threshold=0.5, measures=["clusters"])
+    assert after == before | {"clusters": lq.count_clusters(random_errors(0), 0.5)}
+
+
+def test_leaving_a_run_leaves_no_thread(catalogue):
     threads = threading.active_count()
     for number in range(30):
         with catalogue.run(f"run {number}") as run:
             run.record(random_errors(number), 0)
     assert threading.active_count() <= threads
+
+
+def test_leaving_a_catalogue_waits_even_for_a_run_that_nothing_refers_to(catalogue):
     with pickle.loads(pickle.dumps(catalogue)) as again:
         again.run("dropped").record(hard_errors(), 0, time_limit=0.3)
         gc.collect()
