@@ -2,6 +2,7 @@ import pickle
 import random
 import subprocess
 import sys
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,12 +22,13 @@ def individuals(rows, weights):
 @pytest.mark.parametrize(("weights", "best"), [((1, -1), 0), ((-2.0, 0.5), 1)])
 def test_deap_honours_signs_and_returns_the_individuals_themselves(weights, best):
     population = individuals([(5, 1), (3, 2)], weights)
-    assert all(parent is population[best] for parent in selector()(population, 50))
+    parents = selector()(population, 50)
+    assert list(map(id, parents)) == [id(population[best])] * 50
 
 
 @pytest.mark.parametrize(("method", "options"), METHODS)
 def test_deap_is_repeatable_here_and_offloaded(embedded, method, options):
-    population = individuals(random_errors(0), (-1.0,) * 12)
+    population = individuals(random_errors(0), (1.0,) * 12)
     with embedded.client() as client:
         picks = []
         for offload in (False, True):
@@ -45,7 +47,7 @@ def test_deap_counts_generations_from_zero_and_raises_a_conflict():
     assert [(row["generation"], row["best_total_error"]) for row in lq.history("r")] == [
         (9 + seed, random_errors(seed).sum(axis=1).max()) for seed in (1, 3, 4)
     ]
-    with pytest.raises(lq.ConflictError):
+    with pytest.raises(lq.ConflictError, match="different matrix"):
         selector(run=run, start=10)(individuals([[0, 1]], (1, 1)), 1)
 
 
@@ -92,22 +94,22 @@ def test_an_odd_value_names_its_individual(odd):
 @pytest.mark.parametrize(("method", "options"), METHODS)
 def test_many_calls_on_one_population_are_one_generation(method, options):
     errors = random_errors(0)
-    members, seeds, rows = with_errors(errors), random.Random(1), []
+    members = with_errors(errors)
+    seeds, rows = random.Random(1), []
     random.seed(1)
     with lq.open_run("r") as run:
         select = selector(method, run, errors="errors", **options)
         for _ in range(40):
-            rows += lq.select(errors, 3, method, seeds.getrandbits(64), **options).tolist()
-            assert list(map(id, select(members, 3))) == [id(members[row]) for row in rows[-3:]]
+            drawn = lq.select(errors, 3, method, seeds.getrandbits(64), **options).tolist()
+            assert list(map(id, select(members, 3))) == [id(members[row]) for row in drawn]
+            rows += drawn
         members[0].errors[:] = [-1] * 12  # evaluated again, in place
         members[0].fitness.values = (-12,)
         select(members, 3)
     first, second = lq.history("r")
-    totals, times = errors.sum(axis=1), np.bincount(rows)
-    assert (first["distinct_parents"], first["hyperselection"]) == (
-        len(set(rows)),
-        times.max() / 120,
-    )
+    totals = errors.sum(axis=1)
+    assert first["distinct_parents"] == len(set(rows))
+    assert first["hyperselection"] == np.bincount(rows).max() / len(rows)
     assert first["specialists"] == np.mean(totals[rows] > np.median(totals))
     assert second["best_total_error"] == -12
 
@@ -127,6 +129,23 @@ def test_a_sample_of_the_cases_is_stored_as_one_and_never_solves(informed):
     assert (outcome["solved"], outcome["unknown"]) == (0, 1)
 
 
+@pytest.mark.parametrize("offload", [False, True])
+def test_a_sample_takes_its_own_cases_errors_and_epsilons(embedded, offload):
+    errors, epsilon = random_errors(0), np.arange(12) % 2
+    members = with_errors(errors)
+    with embedded.client() as client:
+        run = client.run("sample", restart_at=0)
+        select = selector("epsilon", run, offload, errors="errors", downsample=0.5, epsilon=epsilon)
+        random.seed(1)
+        parents = select(members, 50)
+        seeds = random.Random(1)
+        cases = lq.downsample(12, 0.5, seeds.getrandbits(64))
+        rows = lq.select(errors, 50, "epsilon", seeds.getrandbits(64), epsilon=epsilon, cases=cases)
+        assert list(map(id, parents)) == [id(members[row]) for row in rows]
+        assert (client.errors("sample", 0) == errors[:, cases]).all()
+        assert client.history("sample")[0]["sample_of"] == 12
+
+
 def test_deaps_own_algorithm_evaluates_everyone_on_each_sample():
     table, evaluated = random_errors(0, 20, 40), []
     select = selector(
@@ -143,10 +162,10 @@ def test_deaps_own_algorithm_evaluates_everyone_on_each_sample():
     toolbox.register("evaluate", evaluate)
     members = [SimpleNamespace(row=row, fitness=Total()) for row in range(20)]
     algorithms.eaSimple(members, toolbox, 0, 0, 3, verbose=False)  # no individual ever changes
-    assert (len(evaluated), len(set(evaluated))) == (80, 4)
+    assert list(Counter(evaluated).values()) == [20] * 4
     select(members, 20)
     with pytest.raises(lq.InputError, match="last generation's sample"):
-        select([*members[1:], members[0]], 20)
+        select(members[1:], 20)
 
 
 def test_a_pickled_selector_goes_on_in_another_process():
@@ -175,12 +194,12 @@ def test_pyshgp_prepares_each_population_once():
 
     with lq.open_run("r") as run:
         chooser = pickle.loads(pickle.dumps(make_selector(run=run)))
-        for best in (0, 1, 0):  # the genomes stay equal; only the errors change
+        for generation, best in enumerate([0, 1, 0]):  # the genomes stay; only the errors change
             members = [Individual([], None) for _ in range(2)]
             for place, member in enumerate(members):
                 member.error_vector = np.array([place != best], float)
             population = Population(members)
-            if len(lq.history("r")) == 2:
+            if generation == 2:
                 chooser.finish(population)
             else:
                 assert all(chooser.select_one(population) is members[best] for _ in range(9))

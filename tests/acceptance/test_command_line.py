@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 import lexiclique as lq
-from support import COMMAND, DATA, cli, eventually, hard_errors, random_errors
+from support import COMMAND, DATA, cli, cli_in_background, eventually, hard_errors, random_errors
 
 FORMATS = DATA / "archives/formats"
 
@@ -26,9 +26,8 @@ def test_each_format_of_one_run_gives_the_same_rows():
     shutil.copytree(FORMATS, "formats")
     rows = rows_of("analyze", "formats", "--tag", "arm==é")
     assert rows == rows_of("history") == lq.history()
-    assert [row.pop("run") for row in rows][::3] == [
-        f"formats/{name}" for name in ("clojush.csv", "clojush.json", "r-resaved")
-    ]
+    names = [row.pop("run") for row in rows]
+    assert names[::3] == ["formats/clojush.csv", "formats/clojush.json", "formats/r-resaved"]
     assert rows[:3] == rows[3:6] == rows[6:]
     assert (rows[0]["arm"], rows[0]["folder"]) == ("=é", "formats")
 
@@ -51,11 +50,9 @@ def test_a_bad_file_stops_no_other_and_a_grown_log_is_continued():
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_analysis_resumes(how):
     np.save("run.npy", [np.zeros_like(hard_errors()), hard_errors()])
-    with subprocess.Popen([COMMAND, "analyze", "run.npy", "--time-limit", "3600"]) as first:
-        try:
-            eventually(lq.history)
-        finally:
-            first.send_signal(how)
+    with cli_in_background("analyze", "run.npy", "--time-limit", 3600) as first:
+        eventually(lq.history)
+        first.send_signal(how)
         assert first.wait(30) != 0
     assert len(lq.history()) == 1
     done = cli("analyze", "run.npy", "--time-limit", "0.1")
@@ -69,14 +66,12 @@ def test_two_commands_write_to_one_database_at_once(database_url):
     commands = [
         [COMMAND, "analyze", own, "c.npy", "--database", database_url] for own in ("a.npy", "b.npy")
     ]
-    assert [both.wait(100) for both in [subprocess.Popen(command) for command in commands]] == [
-        0,
-        0,
-    ]
+    processes = [subprocess.Popen(command) for command in commands]
+    assert [process.wait(100) for process in processes] == [0, 0]
     assert len(lq.history(database=database_url)) == 120
 
 
-def test_through_a_service(service, monkeypatch):
+def test_commands_give_the_same_rows_through_a_service(service, monkeypatch):
     monkeypatch.setenv("LEXICLIQUE_TOKEN", service.token)
     np.save("remote.npy", [random_errors(seed) for seed in range(9)])
     local = rows_of("analyze", "remote.npy")
@@ -88,21 +83,36 @@ def test_through_a_service(service, monkeypatch):
     assert json.loads(cli("jobs", job.id, "--cancel").stdout)["state"] == "cancelled"
 
 
-def test_queries_tags_and_deleting():
+@pytest.fixture
+def unproved_run():
+    """Its name starts as a spreadsheet's formula does."""
     with lq.open_run("=a") as run:
         run.analyze(hard_errors(), 0, time_limit=0)
-    cli("tag", "=*", "--tag", "arm=x")
+
+
+def test_an_unproved_k_is_printed_as_an_interval(unproved_run):
     last = lq.Database().curves()[-1]
     assert f"{last['k']}–{last['k_upper']}" in cli("curves", "--epsilon", "0.6").stdout
+
+
+def test_runs_are_tagged_by_pattern_and_summarized_by_tag(unproved_run):
+    cli("tag", "=*", "--tag", "arm=x")
     assert rows_of("summary", "--by", "arm")[0]["group"] == "x"
-    assert pd.read_csv(io.StringIO(cli("history", "--format", "csv").stdout))["run"][0] == "'=a"
-    assert ",FALSE," in cli("history", "--format", "csv").stdout  # a logical in R, as in pandas
+
+
+def test_csv_suits_spreadsheets_and_parquet_holds_the_names_as_they_are(unproved_run):
+    text = cli("history", "--format", "csv").stdout
+    assert pd.read_csv(io.StringIO(text))["run"].to_list() == ["'=a"]
+    assert ",FALSE," in text  # a logical in R, as in pandas
     cli("history", "-o", "out.parquet")
     assert pl.read_parquet("out.parquet")["run"].to_list() == ["=a"]
+
+
+def test_deleting_asks_first(unproved_run):
     cli("delete", "=a", input="n\n", status=1)
     assert len(rows_of("runs")) == 1
     cli("delete", "=a", input="y\n")
-    assert rows_of("runs") == []
+    assert lq.Database().runs() == []
 
 
 def test_a_table_fits_its_terminal():
@@ -119,13 +129,17 @@ def test_a_table_fits_its_terminal():
     assert max(map(len, lines)) <= 70
 
 
-def test_select_and_clique():
-    np.save("population", errors := random_errors(0))
+def test_select_prints_the_librarys_parents():
+    errors = random_errors(0)
+    np.save("population", errors)
     options = ["-n", 9, "--seed", 4, "--method", "epsilon", "--epsilon", 1, "--cases", "0,3"]
     wanted = lq.select(errors, 9, "epsilon", 4, epsilon=1, cases=[0, 3]).tolist()
     assert list(map(int, cli("select", "population.npy", *options).stdout.split())) == wanted
     assert "does not apply" in cli("select", "population.npy", "--alpha", 2, status=1).stderr
     assert "--generation" in cli("select", FORMATS / "clojush.csv", status=1).stderr
+
+
+def test_clique_numbers_the_vertices_as_the_file_does():
     Path("graph.clq").write_text(
         "c a triangle and a tail\np edge 4 4\ne 2 3\ne 3 4\ne 2 4\ne 1 2\n"
     )

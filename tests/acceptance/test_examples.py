@@ -30,7 +30,7 @@ def run(*command, **environment):
     [
         ("deap_run.py", "15 best:", "lexiclique.db"),
         ("pyshgp_run.py", "2 best:", "lexiclique.db"),
-        ("lazy_evaluation.py", "200 parents took", "."),
+        ("lazy_evaluation.py", "200 parents took", None),
         ("demo.py", r"multiplexer/tournament +15 ", "report.html"),
         ("study.py --seeds 2 --size 60 --generations 6", "multiplexer: .* p = ", "error.pdf"),
         ("claim_running_time.py", "Proved: 60 of 60", "running-time.png"),
@@ -41,24 +41,18 @@ def run(*command, **environment):
         ),
     ],
 )
-def test_example(command, output, file):
+def test_an_example_gives_its_output_and_leaves_no_process(command, output, file):
     name, *arguments = command.split()
     assert re.search(output, run(sys.executable, ROOT / "examples" / name, *arguments))
-    assert Path(file).exists()
-    left = [
-        process
-        for process in psutil.process_iter(["cwd"])
-        if process.info["cwd"] == str(Path.cwd())
-    ]
-    assert {process.pid for process in left} <= {os.getpid()}
+    assert file is None or Path(file).exists()
+    here = str(Path.cwd())
+    working_here = {each.pid for each in psutil.process_iter(["cwd"]) if each.info["cwd"] == here}
+    assert working_here == {os.getpid()}
 
 
 def test_a_study_that_is_killed_and_started_again_has_the_same_history(monkeypatch):
-    study = [
-        sys.executable,
-        ROOT / "examples/study.py",
-        *["--seeds=1", "--size=60", "--generations=12"],
-    ]
+    options = ["--seeds=1", "--size=60", "--generations=12"]
+    study = [sys.executable, ROOT / "examples/study.py", *options]
     run(*study)
     straight = lq.history()
     Path("again").mkdir()
@@ -85,17 +79,15 @@ def test_code_in_the_docs(page):
     things or run until stopped, so they are left out."""
     shutil.copytree(DATA, "tests/data")
     blocks = BLOCK.findall(page.read_text())
-    bash, python = (
-        "".join(code for kind, code in blocks if kind == wanted) for wanted in ("bash", "python")
-    )
+    bash = "".join(code for language, code in blocks if language == "bash")
+    python = "".join(code for language, code in blocks if language == "python")
     with ExitStack() as running:
         if ":8765" in bash + python:
             url = running.enter_context(Service(token="")).url
             bash, python = (code.replace("http://127.0.0.1:8765", url) for code in (bash, python))
         path = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
-        bash = bash.replace("~/.config", "$XDG_CONFIG_HOME").replace(
-            "curl ", "curl --fail-with-body "
-        )
+        bash = bash.replace("~/.config", "$XDG_CONFIG_HOME")
+        bash = bash.replace("curl ", "curl --fail-with-body ")
         run("bash", "-euo", "pipefail", "-c", bash, PATH=path)
         run(sys.executable, "-c", python, PYTHONPATH=str(ROOT / "examples"))
 

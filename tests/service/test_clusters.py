@@ -1,7 +1,7 @@
 """The settings that real clusters have."""
 
 import shutil
-import socket
+import socketserver
 import tempfile
 import threading
 from pathlib import Path
@@ -33,34 +33,46 @@ def test_workers_with_tmpdir_on_another_file_system_and_a_folder_that_is_cleaned
             assert "Traceback" not in service.log
 
 
-def test_a_proxy_never_gets_the_token_unasked(monkeypatch):
-    heard = []
+@pytest.fixture
+def proxy():
+    """One that refuses everything, and keeps what it has `heard`."""
 
-    def listen():
-        while heard.count(b"") < 2:
-            connection, _ = proxy.accept()
-            with connection:
-                heard.append(connection.recv(9999))
-                connection.sendall(b"HTTP/1.1 503 No\r\nContent-Length: 0\r\n\r\n")
+    class Refuser(socketserver.BaseRequestHandler):
+        def handle(self):
+            server.heard.append(self.request.recv(9999))
+            self.request.sendall(b"HTTP/1.1 503 No\r\nContent-Length: 0\r\n\r\n")
 
-    with socket.create_server(("127.0.0.1", 0)) as proxy:
-        threading.Thread(target=listen, daemon=True).start()
-        address = f"http://127.0.0.1:{proxy.getsockname()[1]}"
-        for name in ("http_proxy", "https_proxy"):
-            monkeypatch.setenv(name, address)
-        monkeypatch.setenv("no_proxy", "[::1]")
-        assert lq.Client("http://lab.invalid", "secret").transport._proxy is None
-        with pytest.raises(lq.ServiceError, match="cannot be reached"):
-            lq.Client("https://lab.invalid", "secret", patience=0).runs()
-        assert heard[0].startswith(b"CONNECT")
-        assert b"secret" not in heard[0]
+    with socketserver.TCPServer(("127.0.0.1", 0), Refuser) as server:
+        host, port = server.server_address
+        server.url, server.heard = f"http://{host}:{port}", []
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01}).start()
+        yield server
+        server.shutdown()
 
-        monkeypatch.setenv("LEXICLIQUE_PROXY", address)
-        with pytest.raises(lq.ServiceError, match="proxy in between"):
-            lq.Client("http://lab.invalid", "secret", patience=0).runs()
-    monkeypatch.setenv("LEXICLIQUE_PROXY", "socks4://user:password@127.0.0.1:1")
-    with pytest.raises(lq.ServiceError, match="the proxy cannot be used"):
+
+def test_a_proxy_never_gets_the_token_unasked(proxy, monkeypatch):
+    for name in ("http_proxy", "https_proxy"):
+        monkeypatch.setenv(name, proxy.url)
+    monkeypatch.setenv("no_proxy", "[::1]")
+    assert lq.Client("http://lab.invalid", "secret").transport._proxy is None
+    with pytest.raises(lq.ServiceError, match="cannot be reached"):
+        lq.Client("https://lab.invalid", "secret", patience=0).runs()
+    [request] = proxy.heard
+    assert request.startswith(b"CONNECT")
+    assert b"secret" not in request
+
+
+def test_a_proxy_that_is_named_for_us_is_used_for_plain_http(proxy, monkeypatch):
+    monkeypatch.setenv("LEXICLIQUE_PROXY", proxy.url)
+    with pytest.raises(lq.ServiceError, match="proxy in between"):
+        lq.Client("http://lab.invalid", "secret", patience=0).runs()
+
+
+def test_a_proxy_that_cannot_be_used_is_reported_without_its_password(monkeypatch):
+    monkeypatch.setenv("LEXICLIQUE_PROXY", "socks4://user:hunter2@127.0.0.1:1")
+    with pytest.raises(lq.ServiceError, match="the proxy cannot be used") as caught:
         lq.Client("https://lab.invalid", "secret")
+    assert "hunter2" not in str(caught.value)
 
 
 def stores_a_run(url):
@@ -71,16 +83,24 @@ def stores_a_run(url):
         return [row["exact"] for row in database.history("ε")] == [True] * 8
 
 
-def test_postgresql_as_labs_have_it(postgres, program, monkeypatch):
+def test_postgresql_with_no_encoding(postgres):
     postgres.execute("CREATE DATABASE ascii ENCODING 'SQL_ASCII' TEMPLATE template0")
     assert stores_a_run(f"{postgres.url}/ascii")
-    assert stores_a_run(postgres.new_database().replace("postgresql:", "postgresql+psycopg2:"))
-    with Pooler(program("pgbouncer"), postgres) as pooler:
-        assert stores_a_run(
-            postgres.new_database().replace(f":{postgres.port}/", f":{pooler.port}/")
-        )
 
-    with psycopg.connect(url := postgres.new_database(), autocommit=True) as connection:
+
+def test_postgresql_by_a_url_that_names_another_driver(postgres):
+    assert stores_a_run(postgres.new_database().replace("postgresql:", "postgresql+psycopg2:"))
+
+
+def test_postgresql_behind_a_pooler(postgres, program):
+    with Pooler(program("pgbouncer"), postgres) as pooler:
+        url = postgres.new_database().replace(f":{postgres.port}/", f":{pooler.port}/")
+        assert stores_a_run(url)
+
+
+def test_postgresql_with_a_schema_of_the_labs_own(postgres, monkeypatch):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
         connection.execute("CREATE SCHEMA lab")
         monkeypatch.setenv("PGOPTIONS", "-c search_path=lab")
         assert stores_a_run(url)

@@ -19,7 +19,9 @@ class Stream:
     """Three runs that send generations until the `with` block ends, and check all they get."""
 
     def __init__(self, service):
-        self.service, self.sent, self._over = service, [0, 0, 0], threading.Event()
+        self.service = service
+        self.sent = [0, 0, 0]  # generations, by run
+        self._over = threading.Event()
 
     def __enter__(self):
         self._pool = ThreadPoolExecutor()
@@ -36,20 +38,22 @@ class Stream:
         assert [job["state"] for job in ours] == ["done"] * 2 * sum(self.sent)
 
     def flows(self):
-        goal = [count + 2 for count in self.sent]
-        eventually(
-            lambda: any(run.done() for run in self._runs) or all(map(int.__ge__, self.sent, goal))
-        )
+        """Wait until each run has sent two more generations, or one has failed."""
+        goals = [count + 2 for count in self.sent]
+
+        def has_flowed():
+            return all(count >= goal for count, goal in zip(self.sent, goals, strict=True))
+
+        eventually(lambda: has_flowed() or any(run.done() for run in self._runs))
 
     def _evolve(self, number):
         with self.service.client() as client:
             with client.run(f"run {number}") as run:
                 while not self._over.wait(0.1):
-                    errors = random_errors(generation := self.sent[number])
-                    assert (
-                        run.select(errors, seed=number, generation=generation)
-                        == lq.select(errors, seed=number)
-                    ).all()
+                    generation = self.sent[number]
+                    errors = random_errors(generation)
+                    parents = run.select(errors, seed=number, generation=generation)
+                    assert (parents == lq.select(errors, seed=number)).all()
                     self.sent[number] += 1
             wanted = [
                 lq.analyze(random_errors(generation)) for generation in range(self.sent[number])

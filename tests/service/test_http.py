@@ -2,22 +2,19 @@
 
 import gzip
 import io
-import json
-from pathlib import Path
 
-import httpx
 import numpy as np
 import polars as pl
-import psutil
 import pytest
 
 import lexiclique as lq
 from lexiclique.packing import pack_matrix
 from lexiclique.remote import protocol
-from support import cli, random_errors
+from support import random_errors
 from support.servers import Service
 
 NPY = {"Content-Type": "application/x-npy"}
+GZIPPED_NPY = NPY | {"Content-Encoding": "gzip"}
 JSON = {"Content-Type": "application/json"}
 PACKED = {"Content-Type": protocol.PACKED}
 
@@ -35,43 +32,46 @@ def http(small):
 
 
 def npy(array):
-    np.save(file := io.BytesIO(), array)
+    file = io.BytesIO()
+    np.save(file, array)
     return file.getvalue()
+
+
+def packed(matrix):
+    """A body as the Python client sends it, with no options."""
+    return b"{}\n" + pack_matrix(matrix)
 
 
 def test_json_and_npy_give_the_local_parents(http):
     errors = random_errors(0)
     wanted = lq.select(errors, 9, seed=3, cases=[1, 2]).tolist()
     options = {"n": 9, "seed": 3, "cases": "[1,2]", "wait": 30}
+    by_columns = np.asfortranarray(errors)
     for request in [
         {"json": {"errors": errors.tolist()}},
         {"content": npy(errors), "headers": NPY},
-        {
-            "content": gzip.compress(npy(errors.T.copy().T)),
-            "headers": NPY | {"Content-Encoding": "gzip"},
-        },
+        {"content": gzip.compress(npy(by_columns)), "headers": GZIPPED_NPY},
     ]:
-        assert (
-            http.post("/selections", params=options, **request).json()["result"]["parents"]
-            == wanted
-        )
+        job = http.post("/selections", params=options, **request).json()
+        assert job["result"]["parents"] == wanted
 
 
-def test_nan_and_infinity(http):
-    body = {"errors": [[None], ["NaN"], ["Infinity"]], "n": 20}
+@pytest.mark.parametrize("values", [[None, "NaN", "Infinity"], ["Infinity", 0, "-Infinity"]])
+def test_json_spells_nan_and_infinity_as_text(http, values):
+    body = {"errors": [[value] for value in values], "n": 20}
     assert http.post("/selections?wait=30", json=body).json()["result"]["parents"] == [2] * 20
 
 
 def test_an_idempotency_key_makes_one_job(http):
-    def send(n):
-        return http.post(
-            "/selections?wait=30",
-            json={"errors": [[0], [0]], "n": n},
-            headers={"Idempotency-Key": "once"},
-        )
+    def send(body):
+        return http.post("/selections?wait=30", json=body, headers={"Idempotency-Key": "once"})
 
-    assert send(50).json() == send(50).json()
-    assert send(51).status_code == 409
+    body = {"errors": [[0], [0]], "n": 50}
+    first = send(body).json()
+    assert first["state"] == "done"
+    assert send(body).json() == first
+    assert send(body | {"n": 51}).status_code == 409
+    assert send(body | {"errors": [[0], [1]]}).status_code == 409
 
 
 @pytest.mark.parametrize(
@@ -98,99 +98,48 @@ def test_an_idempotency_key_makes_one_job(http):
         ("analyses", npy(np.ones((9, 9)))[:-1], NPY, 422, "declares"),
         ("analyses", npy(np.ones((99, 99)))[:200], NPY, 413, "individuals × cases"),
         ("analyses", b"0" * 30_000, NPY, 413, "body"),
+        ("analyses", gzip.compress(bytes(10**7)), GZIPPED_NPY, 413, "after decompression"),
+        ("analyses", packed(np.zeros((999, 999))), PACKED, 413, "individuals × cases"),
         (
             "analyses",
-            gzip.compress(bytes(10**7)),
-            NPY | {"Content-Encoding": "gzip"},
-            413,
-            "after decompression",
-        ),
-        (
-            "analyses",
-            b"{}\n" + pack_matrix(np.zeros((999, 999))),
-            PACKED,
-            413,
-            "individuals × cases",
-        ),
-        (
-            "analyses",
-            b"{}\n" + pack_matrix(random_errors(0))[:-5],
+            packed(np.eye(9) / 3).replace(b"[9, 9]", b"[9, 1]"),
             PACKED,
             422,
-            "cannot be read",
+            "shape says",
         ),
+        ("analyses", packed(random_errors(0))[:-5], PACKED, 422, "cannot be read"),
     ],
     ids=lambda value: "body" if isinstance(value, (bytes, str)) and len(value) > 30 else None,
 )
 def test_bad_requests_are_named(http, path, body, headers, status, message):
     reply = http.post(path, content=body, headers=headers)
-    assert (reply.status_code, message in reply.json()["detail"]) == (status, True), reply.text
+    assert reply.status_code == status, reply.text
+    assert message in reply.json()["detail"]
 
 
-def test_history_in_each_format(http):
+def test_a_body_of_undeclared_length_has_the_same_limit(http):
+    pieces = (b" " * 10_000 for _ in range(3))
+    assert http.post("/analyses", content=pieces, headers=JSON).status_code == 413
+
+
+def test_signing_in_takes_no_large_body(http):
+    assert http.post("/sign-in", content=b" " * 2_000_000, headers=JSON).status_code == 413
+
+
+def test_a_generation_that_comes_with_a_selection_shares_its_maximize(http):
+    place = {"run": "scores", "generation": 0}
+    body = {"errors": [[1], [5]], "maximize": True, "analysis": place}
+    assert http.post("/selections?wait=30", json=body).json()["result"]["parents"] == [1, 1]
+    assert http.get("/history?run=scores").json()[0]["best_total_error"] == 5
+
+
+def test_history_comes_in_each_format_and_csv_holds_no_formula(http):
     body = {"errors": [[0, 1], [1, 0]], "run": "=SUM(A1)", "generation": 4, "tags": {"@t": "-1"}}
     assert http.post("/analyses?wait=30", json=body).json()["result"]["k"] == 2
 
     def get(form):
         return http.get("/history", params={"run": body["run"], "format": form})
 
-    assert (
-        get("json").json()[0]["run"]
-        == pl.read_parquet(get("parquet").content)["run"][0]
-        == "=SUM(A1)"
-    )
+    assert get("json").json()[0]["run"] == "=SUM(A1)"
+    assert pl.read_parquet(get("parquet").content)["run"][0] == "=SUM(A1)"
     assert pl.read_csv(get("csv").content).select("run", "'@t").row(0) == ("'=SUM(A1)", -1)
-    assert "rnu" in http.get("/history?rnu=x").json()["detail"]
-
-
-def test_everything_in_the_api_but_health_needs_the_token(small, http):
-    paths = http.get("/openapi.json").json()["paths"]
-    assert "errors" in json.dumps(paths["/selections"]["post"]["requestBody"])
-    calls = [(method, path) for path in paths.keys() - {"/health"} for method in paths[path]]
-    for method, path in [*calls, ("get", "/views/measure"), ("post", "/sign-in-codes")]:
-        reply = http.request(
-            method,
-            path,
-            headers={"Authorization": "Bearer wrong", "Origin": "http://elsewhere.test"},
-        )
-        assert (reply.status_code, "LEXICLIQUE_TOKEN" in reply.text) == (401, True)
-        assert "access-control-allow-origin" not in reply.headers
-    assert small.token not in small.log
-
-
-def test_a_sign_in_code_works_once_and_only_for_looking(small, http):
-    code = small.client().dashboard_link().partition("#code=")[2]
-    viewer = {
-        "Authorization": f"Bearer {http.post('/sign-in', json={'secret': code}).json()['pass']}"
-    }
-    assert http.post("/sign-in", json={"secret": code}).status_code == 401
-    assert http.get("/runs", headers=viewer).status_code == 200
-    assert http.delete("/runs?run=r", headers=viewer).status_code == 401
-    assert http.post("/sign-in", content=b" " * 2_000_000, headers=JSON).status_code == 413
-
-
-def test_by_default_it_is_private_and_local_clients_find_the_token():
-    with Service(workers=0, token="") as service:
-        file = Path("config/lexiclique/token")
-        assert file.stat().st_mode & 0o077 == 0
-        assert lq.Client(service.url).runs() == []
-        assert file.read_text().strip() not in service.log
-        assert "lexiclique/token" in httpx.get(f"{service.url}/runs", trust_env=False).text
-        listening = [
-            c.laddr.ip for c in service.process.net_connections() if c.status == psutil.CONN_LISTEN
-        ]
-        assert listening == ["127.0.0.1"]
-
-
-def test_an_empty_token_file_opens_nothing():
-    Path("config/lexiclique").mkdir(parents=True)
-    Path("config/lexiclique/token").touch()
-    assert "token file" in cli("serve", "--port", 0, status=1).stderr
-
-
-def test_the_file_token_goes_to_loopback_only():
-    with Service(workers=0, token="") as service:
-        url = f"http://0.0.0.0:{service.port}"  # it reaches this machine, but is not loopback
-        with pytest.raises(lq.ServiceError, match="loopback addresses only"):
-            lq.Client(url).runs()
-        assert lq.Client(url, Path("config/lexiclique/token").read_text().strip()).runs() == []

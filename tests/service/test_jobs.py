@@ -18,10 +18,8 @@ from support.servers import Service
 def test_every_method_gives_the_local_parents(client, name):
     run, errors = client.run("methods"), population(name)
     for method, options in METHODS:
-        assert (
-            run.select(errors, 300, method, 7, **options)
-            == lq.select(errors, 300, method, 7, **options)
-        ).all()
+        parents = run.select(errors, 300, method, 7, **options)
+        assert (parents == lq.select(errors, 300, method, 7, **options)).all(), method
 
 
 @given(
@@ -43,10 +41,8 @@ def test_options_of_any_type_travel(client):
         "weights": [Fraction(1, 3)] * 12,
         "elites": np.int8(2),
     }
-    assert (
-        client.select(errors, 9, "epsilon", 1, **options)
-        == lq.select(errors, 9, "epsilon", 1, **options)
-    ).all()
+    parents = client.select(errors, 9, "epsilon", 1, **options)
+    assert (parents == lq.select(errors, 9, "epsilon", 1, **options)).all()
     settings = {
         "tolerance": np.arange(12),
         "epsilons": [0.07, 1],
@@ -82,22 +78,38 @@ def test_a_long_search_reports_delays_no_parents_and_can_be_cancelled(service, c
     assert (service.client().job(job.id).status(), behind.status()) == ("running", "queued")
     assert client.jobs()["queues"]["analysis"] == {"queued": 1, "running": 1}
 
-    assert behind.cancel() and job.cancel()
+    assert behind.cancel()
+    assert job.cancel()
     with pytest.raises(lq.JobError, match="cancelled"):
         job.result()
     run.analyze(random_errors(0), 2).result(60)  # the slot is free again
     assert [row["generation"] for row in client.history("long")] == [2]
 
 
+def unproved_span(analysis):
+    return sum(point.k_upper - point.k for point in analysis.similarity)
+
+
 def test_an_unproved_result_can_be_given_more_time(client):
     job = client.run("more").analyze(hard_errors(), 0, time_limit=0)
     quick = job.result(60)
     slow = job.extend(0.5).result(60)
-    assert sum(p.k_upper - p.k for p in slow.similarity) < sum(
-        p.k_upper - p.k for p in quick.similarity
-    )
+    assert unproved_span(slow) < unproved_span(quick)
     assert client.curves("more", epsilon=0.6)[0]["k"] == slow.similarity[-1].k
     assert not job.cancel()
+
+
+def test_a_sample_stays_a_sample_when_it_is_given_more_time(client):
+    with client.run("sampled") as run:
+        run.record(hard_errors(), 0, sample_of=100, time_limit=0)
+    [job] = client.jobs(run="sampled")["jobs"]
+    client.job(job["id"]).extend(0.01).result(60)
+    assert client.history("sampled")[0]["sample_of"] == 100
+
+
+def test_a_matrix_that_is_sent_in_pieces_arrives_whole(client):
+    errors = np.random.default_rng(0).random((1000, 300))
+    assert (client.select(errors, seed=1) == lq.select(errors, seed=1)).all()
 
 
 def test_what_is_cancelled_or_superseded_leaves_no_trace(client):
@@ -159,7 +171,5 @@ def test_a_full_analysis_queue_delays_no_parents_and_drops_nothing(backend):
 def test_slots_share_the_cores_exactly(cores):
     for kinds in (["selection"], ["analysis"], ["selection", "analysis"]):
         slots = plan_slots(kinds, None, cores)
-        assert ({kind for kind, _ in slots}, sum(threads for _, threads in slots)) == (
-            set(kinds),
-            cores,
-        )
+        assert {kind for kind, _ in slots} == set(kinds)
+        assert sum(threads for _, threads in slots) == cores

@@ -79,8 +79,8 @@ def test_runs_take_turns_and_a_lack_of_workers_shows(backend):
         jobs = [batch.analyze(random_errors(number), number) for number in range(8)]
         jobs += [live.analyze(random_errors(number), number) for number in range(2)]
         with pytest.warns(RuntimeWarning, match="no worker"), pytest.raises(TimeoutError):
-            jobs[0].result(3)
-        assert client.workers()["queues"]["analysis"]["oldest_wait"] > 2
+            jobs[0].result(1.5)
+        assert client.workers()["queues"]["analysis"]["oldest_wait"] > 1
 
         with service.worker("--queue", "analysis"):
             eventually(lambda: client.jobs("done")["total"] == 10)
@@ -107,7 +107,8 @@ def test_uploads_share_one_budget():
             peak = int(status.read_text().partition("VmHWM:")[2].split()[0])
             assert peak < 800_000  # kB; all four at once would take 1,200,000
 
-        np.save(tall := io.BytesIO(), np.zeros((10_000_001, 1), bool))
+        tall = io.BytesIO()
+        np.save(tall, np.zeros((10_000_001, 1), bool))
         reply = service.http().post(
             "/analyses", content=zstandard.compress(tall.getvalue()), headers=headers
         )

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import subprocess
 
 import numpy as np
 import pytest
@@ -12,18 +11,22 @@ from sqlalchemy import select
 import lexiclique as lq
 from lexiclique.store import schema
 from lexiclique.store.connection import Store
-from support import COMMAND, cli, eventually, hard_errors, random_errors
+from support import cli, cli_in_background, eventually, hard_errors, random_errors
 from support.graphs import joined_parts, random_graph
 from support.reference import is_clique
 from support.servers import Service
 
+CHECKSUM_BYTES = 16
+
 
 def saved_searches(url):
+    """For each checkpoint, what its header says of its last graph, such as the seconds `spent`."""
     store = Store(url)
     with store.reading() as connection:
         states = connection.scalars(select(schema.checkpoints.c.state)).all()
     store.close()
-    headers = (zstandard.decompress(state[16:]).partition(b"\n")[0] for state in states)
+    bodies = (zstandard.decompress(state[CHECKSUM_BYTES:]) for state in states)
+    headers = (body.partition(b"\n")[0] for body in bodies)
     return [json.loads(header)[-1] for header in headers]
 
 
@@ -85,8 +88,8 @@ def test_workers_share_a_search_while_they_are_killed_and_frozen(backend):
                 with store.writing():  # so that it does not freeze with SQLite's one write lock
                     getattr(helper, harm)()
                 eventually(lambda helper=helper: not helper.is_running())  # it is replaced
-                for point in job.progress():
-                    assert point["size"] <= optimum <= point["upper_bound"]
+                [point] = eventually(job.progress)
+                assert point["size"] <= optimum <= point["upper_bound"]
             eventually(lambda: helpers(client))
             assert client.analyze(random_errors(0)).result(60).exact  # the helper gives way
             job.stop()
@@ -111,9 +114,10 @@ def test_any_graph_from_the_command_line_and_over_http(embedded, tmp_path):
 
 def test_an_archives_search_goes_on_after_sigterm():
     np.save("run.npy", hard_errors())
-    with subprocess.Popen([COMMAND, "analyze", "run.npy", "--time-limit", "3600"]) as command:
+    with cli_in_background("analyze", "run.npy", "--time-limit", 3600) as command:
         [first] = eventually(lambda: saved_searches("lexiclique.db"))
         command.terminate()
+        command.wait(30)
     [moved] = saved_searches("lexiclique.db")
     assert moved["spent"] > first["spent"]
     assert lq.history()[0]["exact"] is False

@@ -37,6 +37,7 @@ def test_replies_are_as_described(http):
         jsonschema.validate(reply.json(), schema | {"components": docs["components"]})
         return reply.json()
 
+    assert "errors" in str(docs["paths"]["/selections"]["post"]["requestBody"])
     call("GET", "/health")
     call("POST", "/runs", body={"run": "r", "tags": {"a": 1}})
     place = {"run": "r", "generation": 0}
