@@ -26,6 +26,8 @@ POPULATIONS = {
     "median5": Recipe(problems.median_of_five(), (3, 40)),
     "median5-tournament": Recipe(problems.median_of_five(), (3, 40), "tournament"),
     "vladislavleva4": Recipe(problems.regression(), (3, 40), "epsilon"),
+    "vladislavleva4-long": Recipe(problems.regression(1024), (0, 15), "epsilon"),
+    "vladislavleva4-tournament": Recipe(problems.regression(100), (3, 40), "tournament"),
 }
 HARD = {
     "parity6": Recipe(problems.parity(6), (15, 30)),

@@ -94,7 +94,7 @@ class Bound {
   // refute them, since a clique holds only one; after that, those classes are spent.
   void propagate_by_class(size_t enough) {
     scratch_.killer.resize(conflicts_.rows());
-    scratch_.victims.resize(conflicts_.rows() + 4);  // list_members writes up to 4 too many
+    scratch_.victims.resize(conflicts_.rows() + kListOverrun);
     scratch_.units.resize(colours_ + 1);
     for (Index colour = 0; colour < colours_; ++colour) {
       scratch_.units[singles_] = colour;

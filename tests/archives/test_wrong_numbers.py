@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import zstandard
 from hypothesis import given, settings
@@ -259,3 +260,20 @@ def test_the_cell_parsers_take_any_text(text):
         assert re.search(r"\+nan|e[+-]?\d{10}", text.lower()), "Python reads it as a number"
     else:
         assert np.array_equal(float(number), wanted, equal_nan=True)
+
+
+def test_a_list_with_decimal_commas_is_not_read_as_twice_the_cases():
+    with pytest.raises(lq.InputError, match=r"line 2.*decimal commas"):
+        read("gen;errors\n" + "0;1,5|2,5\n" * 2)
+
+
+def test_a_case_that_appears_late_is_not_dropped():
+    early, late = '{"gen":0,"TC0":1,"TC1":2}\n', '{"gen":1,"TC0":1,"TC1":2,"TC2":3}\n'
+    with pytest.raises(lq.InputError, match=r"line 51.*TC2"):
+        read(early * 50 + late * 50, "run.jsonl")
+
+
+def test_parquet_cases_of_different_types_keep_their_values():
+    pl.DataFrame({"e0": [1, 2], "e1": [0.5, 3.0]}).write_parquet("run.parquet")
+    [generation] = lq.read_archive("run.parquet")
+    assert generation.errors.tolist() == [[1, 0.5], [2, 3]]

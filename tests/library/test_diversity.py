@@ -16,15 +16,15 @@ TOLERANCES = st.sampled_from([0, 0, 1, 1.5, "mad"])
 THREADS = st.sampled_from([1, 2, 32])
 
 
-def slack_of(rows, tolerance):
+def tolerances_of(rows, tolerance):
     return [
         reference.mad(case) if tolerance == "mad" else tolerance for case in zip(*rows, strict=True)
     ]
 
 
 def distances_of(rows, tolerance):
-    slack = slack_of(rows, tolerance)
-    return np.array([[reference.distance(a, b, slack) for b in rows] for a in rows])
+    tolerances = tolerances_of(rows, tolerance)
+    return np.array([[reference.distance(a, b, tolerances) for b in rows] for a in rows])
 
 
 def distinct_places(rows):
@@ -88,7 +88,7 @@ def test_clusters_follow_the_definition(
     instruction_set, errors, tolerance, maximize, threshold, inclusive, threads
 ):
     rows = costs(errors, maximize)
-    elitized = reference.elitize(rows, slack_of(rows, tolerance))
+    elitized = reference.elitize(rows, tolerances_of(rows, tolerance))
     assert lq.elitize(errors, tolerance, maximize).tolist() == elitized
     labels = lq.cluster_labels(errors, threshold, inclusive, tolerance, maximize, threads)
     assert labels.tolist() == reference.cluster_labels(elitized, threshold, inclusive)
@@ -143,7 +143,7 @@ def test_an_analysis_follows_its_settings(maximize, inclusive, tolerance):
     found = lq.analyze(errors, maximize, tolerance, [0.75], threshold=0.5, inclusive=inclusive)
     rows = costs(errors, maximize)
     vectors = [rows[place] for place in distinct_places(rows)]
-    elitized = reference.elitize(rows, slack_of(rows, tolerance))
+    elitized = reference.elitize(rows, tolerances_of(rows, tolerance))
     assert found.clusters == len(set(reference.cluster_labels(elitized, 0.5, inclusive)))
     assert found.k == reference.clique_number(distances_of(vectors, tolerance) < 3) + 1
     evaluations = reference.mean_evaluations(vectors, tolerance)

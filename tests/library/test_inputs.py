@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lexiclique as lq
+from lexiclique.packing import pack_matrix, unpack_matrix
 from lexiclique.population import as_errors
 from support import random_errors
 
@@ -103,3 +104,11 @@ def test_sparse_entries_in_one_cell_are_added():
     cancelling = scipy.sparse.coo_array(([1, -1, 1, -1], ([0, 0, 1, 1], [1, 1, 0, 0])), (2, 2))
     assert lq.max_clique(cancelling).size == 1
     assert cancelling.nnz == 4
+
+
+@pytest.mark.parametrize("place", [0, 5_000, 9_999])
+@pytest.mark.parametrize("value", [0.1, 2.0**24 + 1, 2.0**70 + 2**20, -1])
+def test_one_value_anywhere_decides_how_a_matrix_is_stored(place, value):
+    errors = np.ones((100, 100))
+    errors.flat[place] = value
+    assert unpack_matrix(pack_matrix(errors)).tolist() == errors.tolist()

@@ -122,8 +122,8 @@ def test_a_checkpoint_past_its_limit_leaves_the_largest_search_out(monkeypatch):
 
 
 def problem_of(errors, epsilons, tolerance=0, maximize=False):
-    slack = np.full(errors.shape[1], tolerance, float)
-    return similarity_problem(errors, as_epsilons(epsilons, "epsilons"), slack, maximize, 1)
+    tolerances = np.full(errors.shape[1], tolerance, float)
+    return similarity_problem(errors, as_epsilons(epsilons, "epsilons"), tolerances, maximize, 1)
 
 
 CUTOFFS = {0.5: 32, 0.6: 39}  # those shares of 64 cases, rounded up

@@ -118,6 +118,29 @@ def test_the_default_epsilon_is_the_exact_mad(errors):
     assert _core.median_deviations(errors, 1).tolist() == expected
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_a_third_value_among_passes_and_failures_counts(order):
+    errors = np.ones((100, 100), order=order)
+    errors[:, 0] = 0
+    errors[37, 41] = 0.5
+    assert set(lq.select(errors, 20, seed=1)) == {37}
+
+
+def test_a_median_of_huge_errors_does_not_overflow():
+    errors = np.array([[1.0], [1.25], [1.5], [1.75]]) * 2.0**1023
+    assert _core.median_deviations(errors, 1).tolist() == [0.25 * 2.0**1023]
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_rows_with_the_same_hash_are_told_apart(order):
+    """A double adds nothing to its row's hash if its low 32 bits are those of its case's salt."""
+    first_salt = 0xE220A8397B1DCDAF  # SplitMix64's first number
+    bits = np.array([[3.0, 0], [2.0, 0]]).view(np.uint64)
+    bits[:, 0] |= np.uint64(first_salt % 2**32)
+    errors = np.array(bits.view(float), order=order)
+    assert set(lq.select(errors, 50, seed=1)) == {1}
+
+
 @given(crowded_floats(), st.booleans())
 def test_epsilon_tells_close_errors_apart_in_a_large_pool(errors, maximize):
     chances = reference.lexicase(costs(errors, maximize), "epsilon")
@@ -177,6 +200,10 @@ def test_dalex_without_pressure_takes_the_least_total(errors, maximize):
     best = reference.keep_best(range(len(rows)), lambda row: reference.total(rows[row]))
     chances = [(row in best) / len(best) for row in range(len(rows))]
     assert_follows(lq.select(errors, 2000, "dalex", 1, maximize, pressure=0), chances)
+
+
+def test_dalex_lets_a_huge_gain_outweigh_any_weight():
+    assert set(lq.select([[0, 0], [1, -1e300], [2, 0]], 200, "dalex", 1)) == {1}
 
 
 def test_dalex_under_great_pressure_is_lexicase():

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -124,6 +126,23 @@ def test_an_archives_search_goes_on_after_sigterm():
     total = moved["spent"] + 0.3
     cli("analyze", "run.npy", "--time-limit", total)
     assert total <= saved_searches("lexiclique.db")[0]["spent"] < total + moved["spent"]
+
+
+@pytest.mark.parametrize("again", [False, True], ids=["analyze", "reanalyze"])
+def test_ctrl_c_ends_a_search_whichever_thread_it_reaches(again):
+    def interrupt_this_thread():
+        eventually(lambda: any(saved["spent"] > 0.5 for saved in saved_searches("lexiclique.db")))
+        signal.raise_signal(signal.SIGINT)
+
+    np.save("run.npy", hard_errors())
+    database = lq.Database()
+    database.analyze("run.npy", time_limit=0, keep_errors=True)
+    search = database.reanalyze if again else partial(database.analyze, "run.npy")
+    threading.Thread(target=interrupt_this_thread).start()
+    with pytest.raises(KeyboardInterrupt):
+        search(time_limit=40)
+    [saved] = saved_searches("lexiclique.db")
+    assert saved["spent"] < 40
 
 
 def test_a_search_that_replaced_other_figures_can_be_extended(embedded):

@@ -67,13 +67,15 @@ def mad(values):
     return statistics.median([abs(value - middle) for value in finite] or [0.0])
 
 
-def passes(value, best, slack):
-    return rank(value) == rank(best) or (slack is not None and float(value) <= float(best) + slack)
+def passes(value, best, tolerance):
+    return rank(value) == rank(best) or (
+        tolerance is not None and float(value) <= float(best) + tolerance
+    )
 
 
-def keep_best(pool, value_of, slack=None):
+def keep_best(pool, value_of, tolerance=None):
     best = min((value_of(row) for row in pool), key=rank)
-    return [row for row in pool if passes(value_of(row), best, slack)]
+    return [row for row in pool if passes(value_of(row), best, tolerance)]
 
 
 def case_orders(weights):
@@ -90,7 +92,7 @@ def lexicase(rows, method="lexicase", epsilon=None, weights=None, batch_size=1):
     everyone, cases = range(len(rows)), range(len(rows[0]))
 
     @functools.cache
-    def slack(case, pool):
+    def tolerance(case, pool):
         if method in ("lexicase", "batch"):
             return None
         if epsilon is not None:
@@ -99,7 +101,8 @@ def lexicase(rows, method="lexicase", epsilon=None, weights=None, batch_size=1):
 
     if method == "epsilon-static":
         passing = [
-            keep_best(everyone, lambda row, c=c: rows[row][c], slack(c, everyone)) for c in cases
+            keep_best(everyone, lambda row, c=c: rows[row][c], tolerance(c, everyone))
+            for c in cases
         ]
         return lexicase(
             [[int(row not in passed) for passed in passing] for row in everyone], weights=weights
@@ -112,7 +115,7 @@ def lexicase(rows, method="lexicase", epsilon=None, weights=None, batch_size=1):
             pool = keep_best(
                 pool,
                 lambda row, b=batch: total([rows[row][c] for c in b]),
-                slack(batch[0], tuple(pool)),
+                tolerance(batch[0], tuple(pool)),
             )
         for row in pool:
             chances[row] += chance / len(pool)
@@ -172,19 +175,19 @@ def is_clique(adjacency, members):
     )
 
 
-def distance(a, b, slack):
+def distance(a, b, tolerance):
     pairs = (sorted(pair, key=rank) for pair in zip(a, b, strict=True))
     return sum(
         not passes(worse, better, own or None)
-        for (better, worse), own in zip(pairs, slack, strict=True)
+        for (better, worse), own in zip(pairs, tolerance, strict=True)
     )
 
 
-def elitize(rows, slack):
+def elitize(rows, tolerance):
     everyone = range(len(rows))
     elites = [
         keep_best(everyone, lambda row, c=c: rows[row][c], own or None)
-        for c, own in enumerate(slack)
+        for c, own in enumerate(tolerance)
     ]
     return [[int(row not in elite) for elite in elites] for row in everyone]
 
@@ -211,7 +214,7 @@ def cluster_labels(elitized, threshold, inclusive):
     return [label_of[row] for row in range(len(apart))]
 
 
-def mean_evaluations(vectors, slack=None):
+def mean_evaluations(vectors, tolerance=None):
     """The pool's size, summed over the cases until one vector is left; over all their orders."""
     orders = list(itertools.permutations(range(len(vectors[0]))))
     spent = 0
@@ -220,5 +223,5 @@ def mean_evaluations(vectors, slack=None):
         for case in order:
             if len(pool) > 1:
                 spent += len(pool)
-                pool = keep_best(pool, operator.itemgetter(case), slack)
+                pool = keep_best(pool, operator.itemgetter(case), tolerance)
     return spent / len(orders)

@@ -5,7 +5,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, groupby, islice
@@ -30,6 +30,7 @@ from lexiclique.results.table import Table
 from lexiclique.runs.archived import Archive, Step, Terms
 from lexiclique.runs.backend import Backend
 from lexiclique.system.files import Paths
+from lexiclique.system.waiting import wait_for_any
 
 _NAMES_IN_A_QUERY = 50  # more would not fit in a URL, so all runs are asked for instead
 
@@ -118,7 +119,7 @@ class Batch:
     def _collect(self, unfinished: dict[Future[None], _Item], most_left: int) -> None:
         """Wait until no more than `most_left` generations are unfinished."""
         while len(unfinished) > most_left:
-            for future in wait(unfinished, return_when=FIRST_COMPLETED).done:
+            for future in wait_for_any(unfinished):
                 item = unfinished.pop(future)
                 try:
                     future.result()

@@ -26,6 +26,7 @@ from lexiclique.store import history as changes
 from lexiclique.store import runs as run_rows
 from lexiclique.store.analyses import Effort
 from lexiclique.store.connection import Store
+from lexiclique.system.waiting import wait_for_any
 
 
 class LocalBackend(Backend):
@@ -135,7 +136,9 @@ class LocalBackend(Backend):
 
         with ThreadPoolExecutor(threads) as pool:
             try:
-                list(pool.map(complete, job_ids))  # raises the first failure
+                for future in [pool.submit(complete, job_id) for job_id in job_ids]:
+                    wait_for_any([future])
+                    future.result()  # raises its failure
             finally:
                 stopping.set()
                 pool.shutdown(cancel_futures=True)
