@@ -91,6 +91,24 @@ void Matrix::read_row_costs(size_t row, double* costs) const {
   visit([&](auto typed) { read_line(typed, typed.row(row), typed.case_step, cases, costs); });
 }
 
+void Matrix::read_ranges(Indices of_rows, size_t first_case, size_t count, double* __restrict least,
+                         double* __restrict greatest) const {
+  std::fill_n(least, count, kInfinity);
+  std::fill_n(greatest, count, -kInfinity);
+  visit([=](auto typed) {
+    for (const Index row : of_rows) {
+      const auto* values = typed.row(row) + first_case;
+#pragma omp simd
+      for (size_t i = 0; i < count; ++i) {
+        const double given = typed.cost(values[i]);
+        const double cost = given < kInfinity ? given : kInfinity;
+        least[i] = cost < least[i] ? cost : least[i];
+        greatest[i] = cost > greatest[i] ? cost : greatest[i];
+      }
+    }
+  });
+}
+
 Exact Matrix::exact(size_t row, size_t on_case) const {
   return visit([&]<class T>(TypedMatrix<T> typed) {
     const T value = typed.at(row, on_case);

@@ -86,6 +86,10 @@ struct Matrix {
   void read_costs(size_t on_case, double* costs) const;                         // of every row
   void read_strip_costs(size_t first_case, size_t count, double* costs) const;  // case after case
   void read_row_costs(size_t row, double* costs) const;
+  // The least and the greatest cost of some rows, on each of a strip of cases. NaN counts as
+  // infinity. The rows must be contiguous.
+  void read_ranges(Indices of_rows, size_t first_case, size_t count, double* least,
+                   double* greatest) const;
   Exact exact(size_t row, size_t on_case) const;
   long double gap(size_t a, size_t b, size_t on_case) const;  // a's cost less b's
 

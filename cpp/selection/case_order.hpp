@@ -27,11 +27,12 @@ class CaseOrder {
     return on_case;
   }
 
-  // Draws cases until one is wanted, or none is left.
+  // Draws cases until one is wanted, or `most` are drawn, or none is left.
   template <class IsWanted>
-  void next_until(Random& random, IsWanted is_wanted) {
+  void next_until(Random& random, size_t most, IsWanted is_wanted) {
+    const size_t end = used_ + std::min(most, left());
     Random own = random;  // a copy can stay in a register
-    while (left() > 0 && !is_wanted(next(own))) continue;
+    while (used_ < end && !is_wanted(next(own))) continue;
     random = own;
   }
 

@@ -34,6 +34,7 @@ class SemiDynamicRule : public Rule {
   void narrow(Pool& pool, Indices cases) const override {
     const Index on_case = cases[0];
     const size_t words = words_for(matrix_.rows);
+    if (pool.size() > kSmallPool && pool.lies_in(passing_[on_case])) return;
     // Reading a word's worth of codes takes about as long as reading one member's error.
     const bool is_large = !pool.is_list() && pool.size() > kLargePool + words;
     if (is_large && (pool.is_full() || meet(pool.bits(), elite_[on_case], words))) {
@@ -56,6 +57,21 @@ class SemiDynamicRule : public Rule {
       for (const auto value : values) all_pass &= typed.cost(value) <= limit;
       return !all_pass;
     });
+  }
+
+  bool find_splitting_cases(Pool& pool, Word* splitting) const override {
+    if (matrix_.by_case) return false;
+    const Indices members = pool.members();
+    for (size_t first = 0; first < matrix_.cases; first += kWordBits) {
+      const size_t count = std::min(kWordBits, matrix_.cases - first);
+      double least[kWordBits], greatest[kWordBits];
+      matrix_.read_ranges(members, first, count, least, greatest);
+      pack_bits(count, &splitting[first / kWordBits], [&](size_t i) {
+        const bool all_pass = greatest[i] <= least[i] + epsilons_[first + i];
+        return !all_pass | (greatest[i] == kInfinity);
+      });
+    }
+    return true;
   }
 
   double event_nanoseconds() const override { return 300 + 0.3 * matrix_.rows; }

@@ -6,13 +6,17 @@
 
 namespace lexiclique {
 
-// Draws cases until may_split(case, typed matrix, the members' values) holds, or none is left.
-// A large pool takes the first case.
+constexpr size_t kSmallPool = 8;
+
+// So many idle steps take about as long as one pass over all the errors of the pool's members.
+constexpr size_t idle_steps_worth_a_pass(size_t cases) { return 6 + cases / 16; }
+
+// Draws cases until may_split(case, typed matrix, the members' values) holds, or a pass would be
+// worth while. A large pool takes the first case.
 // The values are padded with copies of the last, so that their number is known to the compiler.
 template <class MaySplit>
 void draw_until(const Matrix& matrix, Pool& pool, CaseOrder& order, Random& random,
                 MaySplit may_split) {
-  constexpr size_t kSmallPool = 8;
   if (pool.size() > kSmallPool) {
     order.next(random);
     return;
@@ -22,7 +26,7 @@ void draw_until(const Matrix& matrix, Pool& pool, CaseOrder& order, Random& rand
     const auto draw = [&]<size_t kSize>(std::array<const T*, kSize> rows) {
       for (size_t i = 0; i < kSize; ++i)
         rows[i] = typed.row(members[std::min(i, members.size() - 1)]);
-      order.next_until(random, [=](Index on_case) {
+      order.next_until(random, idle_steps_worth_a_pass(matrix.cases), [=](Index on_case) {
         std::array<T, kSize> values;
         for (size_t i = 0; i < kSize; ++i) values[i] = rows[i][on_case * typed.case_step];
         return may_split(on_case, typed, values);

@@ -41,21 +41,37 @@ class Selector {
         duplicates_(duplicates),
         batch_size_(method.batch_size),
         pool_(duplicates.rows(), duplicates.representatives()),
-        order_(cases, method.weights) {}
+        order_(cases, method.weights),
+        patience_(idle_steps_worth_a_pass(cases)),
+        splitting_(words_for(cases)) {}
 
   Index select(Random random) {
     pool_.refill();
     order_.restart();
     evaluations_ = 0;
     deciding_case_ = -1;
+    bool knows_splitting = false;
+    size_t idle_steps = 0;  // that looked at errors in vain
     while (pool_.size() > 1 && order_.left() > 0) {
       const size_t size = pool_.size();
       const size_t left = order_.left();
-      rule_.draw_cases(pool_, order_, random);
+      if (knows_splitting) {
+        order_.next_until(random, left, [&](Index c) { return has(splitting_.data(), c); });
+      } else {
+        rule_.draw_cases(pool_, order_, random);
+      }
       const Indices cases = order_.drawn().last(std::min(batch_size_, left));
       rule_.narrow(pool_, cases);
-      evaluations_ += size * (left - order_.left());
-      if (pool_.size() < size) deciding_case_ = cases[0];
+      const size_t drawn = left - order_.left();
+      evaluations_ += size * drawn;
+      if (pool_.size() < size) {
+        deciding_case_ = cases[0];
+        continue;
+      }
+      idle_steps += knows_splitting ? 1 : drawn;
+      if (idle_steps < patience_) continue;
+      knows_splitting = rule_.find_splitting_cases(pool_, splitting_.data());
+      idle_steps = 0;
     }
     return duplicates_.draw(pool_.members(), random);
   }
@@ -70,6 +86,8 @@ class Selector {
   size_t batch_size_;
   Pool pool_;
   CaseOrder order_;
+  size_t patience_;
+  Buffer<Word> splitting_;  // the cases that may still split a pool that has long been idle
   size_t evaluations_ = 0;
   std::int64_t deciding_case_ = -1;
 };

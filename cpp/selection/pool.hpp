@@ -47,6 +47,16 @@ class Pool {
     return {list_.data(), size_};
   }
 
+  bool lies_in(const Word* set) const {
+    Word outside = 0;
+    if (is_list()) {
+      for (size_t i = 0; i < size_; ++i) outside |= !has(set, list_[i]);
+    } else {
+      for (size_t w = 0; w < words_; ++w) outside |= bits_[w] & ~set[w];
+    }
+    return outside == 0;
+  }
+
   // Lists them in spare_rows.
   Indices members_outside(const Word* set) {
     size_t count = 0;
