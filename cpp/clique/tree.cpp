@@ -110,14 +110,22 @@ class Tree::Explorer {
   // Nearly all subproblems are leaves, and nearly all of those fall to a bound in their parent's
   // order. Only the others repay reductions and an order of their own.
   void expand(Subproblem& problem) {
-    constexpr size_t kFewBranches = 6;  // so few cost less to try than a new order does
     problem.expanded = true;
     problem.branches.clear();
     tree_.best_.offer(problem.clique);
-    if (problem.graph->ordered && find_branches(problem, kFewBranches)) return;
+    if (problem.graph->ordered && find_branches(problem, few_branches(problem))) return;
     const bool open = simplify(problem, tree_.floor(), slice_.runtime);
     tree_.best_.offer(problem.clique);
     if (open) find_branches(problem, problem.graph->conflicts.rows());
+  }
+
+  // So few branches cost less to try than reductions and a new order do. But where the clique is to
+  // take a large share of the candidates, conflicts are rare, and reductions settle most of them.
+  size_t few_branches(const Subproblem& problem) const {
+    constexpr size_t kFewBranches = 6, kCandidatesPerPlace = 3;
+    const size_t candidates = count_members(problem.candidates.data(), problem.candidates.size());
+    const size_t room = tree_.floor() - problem.clique.size();
+    return candidates < kCandidatesPerPlace * room ? 0 : kFewBranches;
   }
 
   // Lists the branches. Returns false, and lists none, if there would be more than `most`.
