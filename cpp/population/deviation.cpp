@@ -26,6 +26,21 @@ size_t count_finite(std::span<const double> costs) {
   return std::ranges::count_if(costs, [](double cost) { return std::abs(cost) < kInfinity; });
 }
 
+// Whether a sample's commonest value is finite, and more than half of the costs share it. Then the
+// MAD is 0, which is usual with discrete errors. The vote is that of Boyer & Moore (1981).
+bool has_majority(std::span<const double> costs) {
+  constexpr size_t kSamples = 16;
+  double leader = costs[0];
+  int lead = 0;
+  for (size_t i = 0; i < kSamples; ++i) {
+    const double cost = costs[i * costs.size() / kSamples];
+    leader = lead == 0 ? cost : leader;
+    lead += cost == leader ? 1 : -1;
+  }
+  if (lead == 0 || !std::isfinite(leader)) return false;
+  return 2 * size_t(std::ranges::count(costs, leader)) > costs.size();
+}
+
 // For up to kFew values, with room for that many. A rank of −1 stands for `floor`, which no value
 // is below. No branch depends on the values.
 double median_of_few(const double* values, size_t count, Middle middle, double floor) {
@@ -121,6 +136,10 @@ void Deviation::reserve(size_t count) {
 }
 
 double Deviation::of(std::span<const double> costs, const Code* codes) {
+  return has_majority(costs) ? 0 : of_coded(costs, codes);
+}
+
+double Deviation::of_coded(std::span<const double> costs, const Code* codes) {
   reserve(costs.size());
   const std::span<const Code> of_costs(codes, code_room(costs.size()));
   const bool all_finite = count_up_to(of_costs, kInfiniteCode - 1) == costs.size();
@@ -136,10 +155,11 @@ double Deviation::of(std::span<const double> costs) {
   const size_t count = costs.size();
   reserve(count);
   if (count > kWorthCoding) {
+    if (has_majority(costs)) return 0;
     const double origin = least_of(count, [=](size_t i) { return finite_or_last(costs[i]); });
     if (origin == kInfinity) return 0;
     encode(costs, origin, codes_.data());
-    return of(costs, codes_.data());
+    return of_coded(costs, codes_.data());
   }
   const size_t finite = count_finite(costs);
   if (finite == 0) return 0;

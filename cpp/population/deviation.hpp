@@ -26,6 +26,7 @@ class Deviation {
 
  private:
   void reserve(size_t count);
+  double of_coded(std::span<const double> costs, const Code* codes);
   template <class Value>
   double median_by_codes(std::span<const Code> codes, Middle middle, Value value);
   double median_of_values(size_t count, Middle middle);

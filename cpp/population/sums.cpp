@@ -103,26 +103,45 @@ double RowSums::error(Index row, size_t terms) const {
   return largest[row] * kSumScale * 0x1p-51 * terms * terms + kUnderflow;
 }
 
-std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime) {
-  const RowSums sums(matrix, runtime);
-  const std::vector<Index> cases = all_indices(matrix.cases);
-  std::vector<std::unique_ptr<ExactSum>> exact(matrix.rows);
-  const auto exact_total = [&](Index row) -> const ExactSum& {
-    if (!exact[row]) exact[row] = std::make_unique<ExactSum>(matrix, row, cases);
-    return *exact[row];
-  };
-  const auto less = [&](Index a, Index b) {
-    const double x = sums.total[a], y = sums.total[b];
-    if (!std::isfinite(x) || !std::isfinite(y)) return x < y || (std::isnan(y) && !std::isnan(x));
-    const double error = sums.error(a, matrix.cases) + sums.error(b, matrix.cases);
-    const bool is_settled = error == 0 || std::abs(x - y) > error;
-    return is_settled ? x < y : exact_total(a) < exact_total(b);
-  };
+Totals::Totals(const Matrix& matrix, Runtime& runtime)
+    : matrix_(matrix),
+      sums_(matrix, runtime),
+      errors_(matrix.rows),
+      cases_(all_indices(matrix.cases)),
+      twins_(all_indices(matrix.rows)),
+      exact_(matrix.rows) {
+  for (Index row = 0; row < matrix.rows; ++row) errors_[row] = sums_.error(row, matrix.cases);
+}
 
-  // Grouping the rows spares exact sums of clones, and is not needed where doubles are exact.
-  const auto is_exact = [&](Index row) { return sums.error(row, matrix.cases) == 0; };
-  const bool are_exact = std::ranges::all_of(all_indices(matrix.rows), is_exact);
-  const Duplicates duplicates = are_exact ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
+bool Totals::are_all_exact() const {
+  return std::ranges::all_of(errors_, [](double error) { return error == 0; });
+}
+
+const ExactSum& Totals::exact(Index row) {
+  if (!exact_[row]) exact_[row] = std::make_unique<ExactSum>(matrix_, row, cases_);
+  return *exact_[row];
+}
+
+bool Totals::is_less_when_close(Index a, Index b) {
+  const double x = sums_.total[a], y = sums_.total[b];
+  if (!std::isfinite(x) || !std::isfinite(y)) return x < y || (std::isnan(y) && !std::isnan(x));
+  if (twins_[a] == twins_[b]) return false;
+  // Most close totals are those of clones, and comparing two rows is far quicker than exact sums.
+  const bool are_summed = exact_[twins_[a]] && exact_[twins_[b]];
+  if (!are_summed && matrix_.same_vector(a, b)) {
+    twins_[a] = std::min(twins_[a], twins_[b]);
+    twins_[b] = twins_[a];
+    return false;
+  }
+  return exact(twins_[a]) < exact(twins_[b]);
+}
+
+std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime) {
+  Totals totals(matrix, runtime);
+  const auto less = [&](Index a, Index b) { return totals.is_less(a, b); };
+  // Grouping the rows spares comparing clones, and is not needed where doubles are exact.
+  const Duplicates duplicates =
+      totals.are_all_exact() ? Duplicates(matrix.rows) : Duplicates(matrix, runtime);
   std::vector<Index> order(duplicates.representatives().begin(),
                            duplicates.representatives().end());
   std::ranges::sort(order, less);

@@ -35,6 +35,31 @@ struct RowSums {
   double error(Index row, size_t terms) const;
 };
 
+// Compares rows by their total errors, exactly, with NaN last. It is for one thread only.
+class Totals {
+ public:
+  Totals(const Matrix& matrix, Runtime& runtime);
+
+  bool are_all_exact() const;
+  bool is_less(Index a, Index b) {
+    const double gap = sums_.total[a] - sums_.total[b];
+    const double error = errors_[a] + errors_[b];
+    const bool is_settled = (std::abs(gap) > error) | ((gap == 0) & (error == 0));
+    return is_settled ? gap < 0 : is_less_when_close(a, b);
+  }
+
+ private:
+  bool is_less_when_close(Index a, Index b);
+  const ExactSum& exact(Index row);
+
+  const Matrix& matrix_;
+  RowSums sums_;
+  std::vector<double> errors_;  // for each row, how far its rounded total can be off
+  std::vector<Index> cases_;    // all of them
+  std::vector<Index> twins_;    // for each row, the first that is known to have the same errors
+  std::vector<std::unique_ptr<ExactSum>> exact_;  // for each row, once it is needed
+};
+
 // For each row, the rank of its total error: equal totals share one, and NaN comes last.
 std::vector<Index> rank_totals(const Matrix& matrix, Runtime& runtime);
 

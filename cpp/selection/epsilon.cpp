@@ -59,8 +59,11 @@ class SemiDynamicRule : public Rule {
     });
   }
 
-  bool find_splitting_cases(Pool& pool, Word* splitting) const override {
-    if (matrix_.by_case) return false;
+  bool find_splitting_cases(Pool& pool, Index latest, Word* splitting) const override {
+    // Steps that read only bits are far cheaper than a pass over many rows.
+    constexpr size_t kManyRows = 32;
+    if (matrix_.by_case || (pool.size() > kManyRows && pool.lies_in(passing_[latest])))
+      return false;
     const Indices members = pool.members();
     for (size_t first = 0; first < matrix_.cases; first += kWordBits) {
       const size_t count = std::min(kWordBits, matrix_.cases - first);

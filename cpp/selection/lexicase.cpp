@@ -70,7 +70,7 @@ class Selector {
       }
       idle_steps += knows_splitting ? 1 : drawn;
       if (idle_steps < patience_) continue;
-      knows_splitting = rule_.find_splitting_cases(pool_, splitting_.data());
+      knows_splitting = rule_.find_splitting_cases(pool_, cases[0], splitting_.data());
       idle_steps = 0;
     }
     return duplicates_.draw(pool_.members(), random);

@@ -17,8 +17,8 @@ class Rule {
   virtual void draw_cases(Pool&, CaseOrder& order, Random& random) const { order.next(random); }
 
   // Fills a set with all the cases that can split the pool or a part of it, and perhaps some more.
-  // Returns false if the rule has no quick way to tell.
-  virtual bool find_splitting_cases(Pool&, Word*) const { return false; }
+  // Returns false if that is unlikely to pay, going by the latest idle case.
+  virtual bool find_splitting_cases(Pool&, Index, Word*) const { return false; }
 
   // Applies one step. `cases` has one case, but for the batch rule.
   virtual void narrow(Pool& pool, Indices cases) const = 0;

@@ -5,13 +5,14 @@
 namespace lexiclique {
 
 void select_tournament(const Matrix& matrix, size_t size, Draws draws, Runtime& runtime) {
-  const std::vector<Index> ranks = rank_totals(matrix, runtime);
-  runtime.for_each(draws.parents.size(), 3.0 * size, [&](size_t event) {
+  Totals totals(matrix, runtime);
+  Runtime one_thread(1, [&] { return runtime.should_stop(); });
+  one_thread.for_each(draws.parents.size(), 3.0 * size, [&](size_t event) {
     Random random(draws.seed, event);
     size_t winner = random.below(matrix.rows);
     for (size_t entrants = 1; entrants < size; ++entrants) {
       const size_t entrant = random.below(matrix.rows);
-      winner = ranks[entrant] < ranks[winner] ? entrant : winner;
+      winner = totals.is_less(entrant, winner) ? entrant : winner;
     }
     draws.parents[event] = winner;
   });
