@@ -34,12 +34,14 @@ class SemiDynamicRule : public Rule {
   void narrow(Pool& pool, Indices cases) const override {
     const Index on_case = cases[0];
     const size_t words = words_for(matrix_.rows);
+    if (!pool.is_list() && (pool.is_full() || meet(pool.bits(), elite_[on_case], words))) {
+      pool.keep_those_in(passing_[on_case]);
+      return;
+    }
     if (pool.size() > kSmallPool && pool.lies_in(passing_[on_case])) return;
     // Reading a word's worth of codes takes about as long as reading one member's error.
     const bool is_large = !pool.is_list() && pool.size() > kLargePool + words;
-    if (is_large && (pool.is_full() || meet(pool.bits(), elite_[on_case], words))) {
-      pool.keep_those_in(passing_[on_case]);
-    } else if (is_large && has_codes(on_case)) {
+    if (is_large && has_codes(on_case)) {
       narrow_by_codes(pool, on_case);
     } else {
       matrix_.read_costs(on_case, pool.members(), pool.costs.data());
