@@ -104,7 +104,11 @@ FEATURES = [
     ),
     Feature("read a matrix", lambda bench: bench.catalogue.errors("stored", 0)),
     Feature("history", lambda bench: bench.catalogue.history("stored"), "history stored"),
-    Feature("summary", lambda bench: bench.catalogue.summary("size", "arm"), "summary --by arm"),
+    Feature(
+        "summary",
+        lambda bench: bench.catalogue.summary("size", "arm"),
+        "summary --measure size --by arm",
+    ),
     Feature("outcomes", lambda bench: bench.catalogue.outcomes("arm"), "outcomes --by arm"),
     Feature(
         "report",
