@@ -88,6 +88,15 @@ void check_populations(Type type, std::vector<T> choices) {
   }
 }
 
+// Its pools are wider than a few vector registers, and then come down to near-twins.
+void check_wide_population() {
+  constexpr size_t kRows = 2200, kCases = 40;
+  Random random(1);
+  std::vector<float> values(kRows * kCases);
+  for (float& value : values) value = random.below(8) == 0;
+  check_selection({values.data(), Type::f32, kRows, kCases, false, false, nullptr});
+}
+
 Clique search(size_t vertices, unsigned percent_missing, double seconds, Runtime& runtime) {
   Random random(vertices);
   BitMatrix conflicts(vertices, vertices);
@@ -152,6 +161,7 @@ int main() {
   check_populations<double>(Type::f64, {0, -0.0, 0.5, 3, 1e308, NAN, kInfinity, -kInfinity});
   fuzz_numbers<std::int64_t>(300'000);
   fuzz_numbers<double>(300'000);
+  check_wide_population();
   check_cliques();
   std::puts("the core's checks passed");
 }
