@@ -33,6 +33,8 @@ endif()
 function(build_for target instructions)
   target_compile_options(${target} PRIVATE ${${instructions}_flags})
   target_link_libraries(${target} PRIVATE Threads::Threads)
+  # Between them these hold the slow standard headers, which every file would otherwise parse.
+  target_precompile_headers(${target} PRIVATE cpp/bits/doubles.hpp cpp/runtime/runtime.hpp)
 endfunction()
 
 if(SKBUILD_PROJECT_NAME STREQUAL "lexiclique")

@@ -10,6 +10,7 @@ demo: install
 	$(BIN)/python examples/demo.py
 
 test: .venv/test
+	$(BIN)/python -m compileall -q src service worker  # once, for the many programs that tests start
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed

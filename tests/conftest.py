@@ -83,7 +83,8 @@ def _running(kind):
 
 @pytest.fixture(scope="session")
 def postgres():
-    yield from _running(Postgres)
+    # Without fsync only a crash of the machine loses data, and making a database is far quicker.
+    yield from _running(lambda: Postgres(fsync="off"))
 
 
 @pytest.fixture(scope="session")

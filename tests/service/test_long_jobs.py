@@ -86,7 +86,7 @@ def test_workers_share_a_search_while_they_are_killed_and_frozen(backend):
         with service.worker("--queue", "analysis", "--threads", "1") as other:
             for harm in ("kill", "suspend"):
                 eventually(lambda: helpers(client))
-                [helper] = other.workers("analysis")
+                [helper] = eventually(lambda: other.workers("analysis"))
                 with store.writing():  # so that it does not freeze with SQLite's one write lock
                     getattr(helper, harm)()
                 eventually(lambda helper=helper: not helper.is_running())  # it is replaced

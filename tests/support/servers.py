@@ -125,7 +125,7 @@ class Redis(Process):
 class Postgres(Process):
     stop_signal = signal.SIGINT
 
-    def __init__(self):
+    def __init__(self, fsync="on"):
         super().__init__()
         self._numbers = itertools.count()
         initdb = Path(find_program("initdb", "postgresql"))
@@ -136,7 +136,7 @@ class Postgres(Process):
         subprocess.run(
             [initdb, *options], cwd=self.folder, user=self.user, check=True, capture_output=True
         )
-        options = shlex.split(f"-D data -h 127.0.0.1 -p {self.port} -k ''")
+        options = shlex.split(f"-D data -h 127.0.0.1 -p {self.port} -k '' -c fsync={fsync}")
         self.command = [initdb.with_name("postgres"), *options]
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}"
 
