@@ -155,6 +155,7 @@ class Entry:
         given = {name: settings.pop(name, None) for name in ENTRY_OPTIONS}
         task = Task.of(errors, Request.of(**settings))
         cases = task.matrix.shape[1]
+        keep = given["keep_errors"]
         sample_of = given["sample_of"]
         if sample_of is not None:
             sample_of = as_count(sample_of, "sample_of", cases, limits.CELLS)
@@ -168,9 +169,7 @@ class Entry:
             task=task,
             tags=as_tags(given["tags"]),
             values=as_values(given["values"]),
-            keep_errors=Keep.AUTO
-            if given["keep_errors"] is None
-            else Keep.of(given["keep_errors"]),
+            keep_errors=Keep.AUTO if keep is None else Keep.of(keep),
             sample_of=None if sample_of == cases else sample_of,
             run_key=given["run_key"] and as_text(given["run_key"], "run_key"),
             **flags,

@@ -9,9 +9,7 @@ from lexiclique.results.table import Table
 from lexiclique.runs.catalogue import Catalogue
 from lexiclique.runs.local_backend import LocalBackend
 from lexiclique.runs.local_run import LocalRun
-from lexiclique.store import (
-    people,
-)
+from lexiclique.store import people
 from lexiclique.store.connection import Store, public_form
 from lexiclique.system import secrets
 from lexiclique.system.environment import read_environment

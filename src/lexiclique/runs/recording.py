@@ -229,7 +229,8 @@ class Run(ABC):
         selection.matrix = entry.task.matrix  # the same values in fewer bytes
         parents = selection.draw(threads)
         statistics = selection_statistics(selection.matrix, selection.maximize, parents)
-        self._record(replace(entry, values=entry.values | statistics), analysis_threads)
+        entry.prepare()  # before the copy, so that both entries share what it works out
+        self._record(entry.changed(values=entry.values | statistics), analysis_threads)
         return parents
 
     @abstractmethod
